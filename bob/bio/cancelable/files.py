@@ -1,0 +1,49 @@
+"""Writing files safely."""
+
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+_FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)\s*[=+\-@']|[\t\r]")
+
+
+@contextmanager
+def atomic(path: PathLike, *, private: bool = False, overwrite: bool = True) -> Iterator[Path]:
+    """Yield a scratch file that becomes ``path`` if the block ends without an error.
+
+    A private file is readable by its owner alone from the moment it exists.
+    """
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file to write.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
+    scratch.touch(0o600 if private else 0o666, exist_ok=False)
+    try:
+        yield scratch
+        if overwrite:
+            scratch.replace(path)
+        else:
+            try:
+                os.link(scratch, path)
+            except FileExistsError:
+                raise InputError(f"{path} exists and is never overwritten.") from None
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def as_cell(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def from_cell(cell: str) -> str:
+    """Undo :func:`as_cell`."""
+    return cell.removeprefix("'")

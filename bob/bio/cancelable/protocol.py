@@ -1,0 +1,80 @@
+"""Who is compared with whom, and under which keys."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import InputError
+
+SCENARIOS = ("normal", "stolen", "per-sample")
+
+Labels = TypeVar("Labels", Sequence[str], np.ndarray)
+
+
+def key_ids(scenario: str, subjects: Labels, samples: Labels) -> Labels | None:
+    """Each row's key ID in a scenario; None puts all rows under one key."""
+    if scenario not in SCENARIOS:
+        raise InputError(f"scenario must be one of {', '.join(SCENARIOS)}, not {scenario!r}.")
+    return {"normal": subjects, "stolen": None, "per-sample": samples}[scenario]
+
+
+def codes(labels: ArrayLike) -> np.ndarray:
+    """Number labels in order of first appearance, so that their spelling changes nothing."""
+    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]
+
+
+class Pairs:
+    """The unordered pairs of a labelled data set.
+
+    Mated pairs are all pairs of rows of one subject. Non-mated pairs join rows of different
+    persons: each subject's first row under ``"paper"``, and every row under ``"all"``.
+
+    Attributes
+    ----------
+    subjects, persons
+        Each row's labels as numbers.
+    rivals
+        The rows that take part in non-mated pairs, ascending.
+    """
+
+    def __init__(
+        self,
+        subjects: ArrayLike,
+        persons: ArrayLike | None = None,
+        kind: Literal["paper", "all"] | str = "paper",
+    ) -> None:
+        if kind not in ("paper", "all"):
+            raise InputError(f"pairs must be 'paper' or 'all', not {kind!r}.")
+        self.subjects = codes(subjects)
+        self.persons = self.subjects if persons is None else codes(persons)
+        first = np.unique(self.subjects, return_index=True)[1]
+        self.rivals = first if kind == "paper" else np.arange(len(self.subjects))
+        self.n_subjects = len(first)
+        self.n_mated = _pairs_within(self.subjects)
+        n = len(self.rivals)
+        self.n_non_mated = n * (n - 1) // 2 - _pairs_within(self.persons[self.rivals])
+
+    def earlier_partners(self) -> list[np.ndarray]:
+        """For each row, the earlier rows that it is paired with."""
+        partners = [np.empty(0, int)] * len(self.subjects)
+        for rows in rows_by_code(self.subjects):
+            for position, row in enumerate(rows):
+                partners[row] = rows[:position]
+        for position, row in enumerate(self.rivals):
+            earlier = self.rivals[:position]
+            others = earlier[self.persons[earlier] != self.persons[row]]
+            partners[row] = np.concatenate([partners[row], others])
+        return partners
+
+
+def rows_by_code(numbers: np.ndarray) -> list[np.ndarray]:
+    """The ascending rows of each of the codes 0, 1, 2, ..."""
+    return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
+
+
+def _pairs_within(numbers: np.ndarray) -> int:
+    sizes = np.bincount(numbers)
+    return int((sizes * (sizes - 1) // 2).sum())

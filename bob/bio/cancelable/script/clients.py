@@ -1,0 +1,39 @@
+"""The -l option that names a Dask client, as in Bob's own commands."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from ..errors import InputError
+
+client_option = click.option(
+    "-l",
+    "--dask-client",
+    metavar="CLIENT",
+    help="Where to run: a Dask client that `bob bio resources -t dask` lists, a Python file "
+    "that sets dask_client, or one of Dask's schedulers, such as single-threaded.",
+)
+
+
+@contextmanager
+def open_client(name: str | None) -> Iterator[Any]:
+    """Yield None, the name of one of Dask's local schedulers, or a client to be closed after."""
+    from clapper.config import load
+    from dask.base import named_schedulers
+
+    client: Any = name
+    if name is not None and name not in named_schedulers:
+        try:
+            client = load([name], entry_point_group="dask.client", attribute_name="dask_client")
+        except (ValueError, ImportError, RuntimeError) as error:
+            raise InputError(f"Cannot start the Dask client {name!r}: {error}") from error
+    try:
+        yield client
+    finally:
+        if hasattr(client, "cluster"):
+            cluster = client.cluster
+            client.close()
+            if cluster is not None:
+                cluster.close()

@@ -1,0 +1,55 @@
+"""The `bob bio cancelable` group."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ..errors import InputError
+
+COMMANDS = (
+    "benchmark",
+    "report",
+    "unlinkability",
+    "irreversibility",
+    "inspect",
+    "extract",
+    "train",
+    "keygen",
+    "protect",
+    "compare",
+)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn a user's mistake into one message and exit status 1."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # Click ends quietly when the reader of a pipe goes away.
+    except (InputError, OSError) as error:
+        raise click.ClickException(str(error)) from error
+
+
+class _LazyGroup(click.Group):
+    """Finds the command NAME in the module of that name, when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f".{cmd_name}", __package__), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with plain_errors():
+            return super().invoke(ctx)
+
+
+@click.group(cls=_LazyGroup, epilog="\b\nExample:\n  bob bio cancelable benchmark -o results")
+def cancelable() -> None:
+    """Protect biometric templates, and benchmark the schemes that do."""
