@@ -1,7 +1,23 @@
 """What a benchmark found: the figures, and what is needed to draw and repeat them."""
 
-from dataclasses import dataclass, field
-from typing import Any
+import csv
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+from .errors import InputError
+from .files import PathLike, as_cell, atomic, from_cell
+
+FORMAT_VERSION = 1
+FIGURES_FILE = "results.csv"
+DETAILS_FILE = "results.json"
+
+BASELINE = "unprotected"
+PAPER_SCHEMES = ("biohash", "mlp-hash", "bloom-filter", "iom-grp", "iom-urp", "rand-hash")
+CONTROLS = ("key-only", "reversible")
 
 
 @dataclass(frozen=True)
@@ -80,3 +96,164 @@ class Results:
     datasets: list[DatasetInfo] = field(default_factory=list)
     schemes: list[SchemeInfo] = field(default_factory=list)
     runs: list[dict[str, Any]] = field(default_factory=list)
+
+    def save(self, directory: PathLike) -> None:
+        """Write the figures to ``results.csv`` and everything else to ``results.json``."""
+        details = {
+            "format": FORMAT_VERSION,
+            "runs": self.runs,
+            "datasets": [vars(info) for info in self.datasets],
+            "schemes": [vars(info) for info in sorted(self.schemes, key=_order)],
+            "curves": [vars(curve) for curve in sorted(self.curves, key=_order)],
+        }
+        folder = Path(directory)
+        with atomic(folder / FIGURES_FILE) as table, atomic(folder / DETAILS_FILE) as rest:
+            rest.write_text(json.dumps(details, default=_plain), encoding="utf-8")
+            with table.open("w", encoding="utf-8", newline="") as file:
+                writer = csv.writer(file)
+                writer.writerow(_COLUMNS)
+                writer.writerows(map(_cells, sorted(self.figures, key=_order)))
+
+    @classmethod
+    def load(cls, directory: PathLike) -> Self:
+        """Read what :meth:`save` wrote."""
+        folder = Path(directory)
+        for name in (FIGURES_FILE, DETAILS_FILE):
+            if not (folder / name).is_file():
+                raise InputError(f"{folder} has no {name}; name a folder that benchmark wrote.")
+        figures = _load_figures(folder / FIGURES_FILE)
+        try:
+            details = json.loads((folder / DETAILS_FILE).read_bytes())
+            version = details["format"]
+            if version == FORMAT_VERSION:
+                results = cls(
+                    figures,
+                    [Curve(**curve) for curve in details["curves"]],
+                    [DatasetInfo(**info) for info in details["datasets"]],
+                    [SchemeInfo(**info) for info in details["schemes"]],
+                    list(details["runs"]),
+                )
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{folder / DETAILS_FILE} is damaged; run benchmark again.") from error
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"{folder} holds results of format {version}, and this version reads format "
+                f"{FORMAT_VERSION}; upgrade bob.bio.cancelable or run benchmark again."
+            )
+        if {figure.dataset for figure in figures} - {info.name for info in results.datasets}:
+            raise InputError(f"{folder}: {FIGURES_FILE} and {DETAILS_FILE} are of different runs.")
+        return results
+
+    @classmethod
+    def merge(cls, parts: Iterable["Results"]) -> Self:
+        """Join the results of several runs.
+
+        Data sets that share a name but not their contents or pairs stay apart, as ``name (2)``.
+        Where runs disagree on a scheme, as under two seeds, the last stands and a note says so.
+        """
+        merged = cls()
+        for part in parts:
+            names = {info.name: merged._admit(info) for info in part.datasets}
+            merged._absorb(part._renamed(names))
+        return merged
+
+    def _admit(self, new: DatasetInfo) -> str:
+        """Add a data set unless it is here already, and return the name that it goes by."""
+        taken = {info.name: info for info in self.datasets}
+        name, number = new.name, 1
+        while name in taken and _identity(taken[name]) != _identity(new):
+            number += 1
+            name = f"{new.name} ({number})"
+        if name not in taken:
+            self.datasets.append(replace(new, name=name, notes=[]))
+        if name != new.name:
+            self._note(name, f"Renamed: another run has other data or pairs named {new.name}.")
+        for note in new.notes:
+            self._note(name, note)
+        return name
+
+    def _note(self, dataset: str, note: str) -> None:
+        notes = next(info.notes for info in self.datasets if info.name == dataset)
+        if note not in notes:
+            notes.append(note)
+
+    def _renamed(self, names: dict[str, str]) -> "Results":
+        def moved(items: list[Any]) -> list[Any]:
+            return [replace(item, dataset=names[item.dataset]) for item in items]
+
+        runs = [
+            run | {"datasets": [names.get(name, name) for name in run.get("datasets", [])]}
+            for run in self.runs
+        ]
+        return Results(moved(self.figures), moved(self.curves), [], moved(self.schemes), runs)
+
+    def _absorb(self, part: "Results") -> None:
+        known = {_order(figure): figure for figure in self.figures}
+        disputed = {(f.dataset, f.scheme) for f in part.figures if known.get(_order(f), f) != f}
+        for dataset, scheme in sorted(disputed):
+            self._note(dataset, f"The merged runs differ on {scheme}; the last of them is shown.")
+
+        def joined(old: list[Any], new: list[Any]) -> list[Any]:
+            kept = [item for item in old if (item.dataset, item.scheme) not in disputed]
+            return list({_order(item): item for item in kept + new}.values())
+
+        self.figures = joined(self.figures, part.figures)
+        self.curves = joined(self.curves, part.curves)
+        self.schemes = joined(self.schemes, part.schemes)
+        self.runs += [run for run in part.runs if run not in self.runs]
+
+
+def family(scheme: str) -> str:
+    """The part of a scheme's label before its parameters."""
+    return scheme.partition(":")[0]
+
+
+def scheme_order(scheme: str) -> tuple[Any, ...]:
+    """A sort key: the baseline, the paper's schemes, the user's, then the controls."""
+    ranks = (BASELINE, *PAPER_SCHEMES, "", *CONTROLS)
+    rank = ranks.index(family(scheme) if family(scheme) in ranks else "")
+    pieces = re.split(r"([0-9]+)", scheme)
+    return rank, tuple(int(piece) if i % 2 else piece for i, piece in enumerate(pieces)), scheme
+
+
+_COLUMNS = [column.name for column in fields(Figure)]
+
+
+def _order(item: Figure | Curve | SchemeInfo) -> tuple[Any, ...]:
+    """What identifies an item, in the order in which items are saved."""
+    rest = (getattr(item, name, "") for name in ("scenario", "metric", "kind"))
+    return item.dataset, scheme_order(item.scheme), *rest
+
+
+def _identity(info: DatasetInfo) -> tuple[str, int, int]:
+    return info.digest, info.mated, info.non_mated
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _cells(figure: Figure) -> list[str]:
+    *labels, value, low, high, floor, note = astuple(figure)
+    numbers = ["" if x is None else repr(float(x)) for x in (value, low, high, floor)]
+    return [*map(as_cell, labels), *numbers, as_cell(note)]
+
+
+def _figure(cells: list[str]) -> Figure:
+    dataset, scheme, scenario, metric, *numbers, note = map(from_cell, cells)
+    value, low, high, floor = (float(cell) if cell else None for cell in numbers)
+    return Figure(dataset, scheme, scenario, metric, value, low, high, floor, note)
+
+
+def _load_figures(path: Path) -> list[Figure]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = csv.reader(file)
+        try:
+            if next(rows, None) == _COLUMNS:
+                return [_figure(row) for row in rows if row]
+        except (ValueError, csv.Error):
+            pass
+        raise InputError(
+            f"{path}, line {max(rows.line_num, 1)}, is not as benchmark wrote it: the file needs "
+            f"the columns {','.join(_COLUMNS)}, with commas between them and decimal points."
+        )

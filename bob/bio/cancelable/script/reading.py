@@ -1,0 +1,59 @@
+"""The options that say how to read a user's embeddings."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+    "embeddings": (
+        "--embeddings",
+        {
+            "metavar": "NAME",
+            "help": "The array or column of the embeddings, or a pattern for their columns, "
+            "such as 'f*'. The usual names are found without this and the next three.",
+        },
+    ),
+    "subjects": ("--subjects", {"metavar": "NAME", "help": "The array or column of subjects."}),
+    "samples": ("--samples", {"metavar": "NAME", "help": "The array or column of sample names."}),
+    "persons": (
+        "--persons",
+        {"metavar": "NAME", "help": "The array or column of the persons that subjects belong to."},
+    ),
+    "labels": (
+        "--labels",
+        {
+            "type": click.Path(exists=True, dir_okay=False, path_type=Path),
+            "help": "A list with the subject of each row, for embeddings that hold no labels.",
+        },
+    ),
+    "header": (
+        "--header/--no-header",
+        {"help": "Whether a text table starts with column names, where that is not evident."},
+    ),
+    "layout": (
+        "--layout",
+        {
+            "type": click.Choice(["rows", "columns"]),
+            "help": "Whether a matrix has its samples in rows or columns, where that is not "
+            "evident.",
+        },
+    ),
+}
+
+
+def reader_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options, and pass the given ones as ``reading``, for ``read_embeddings``."""
+
+    @wraps(command)
+    def gathering(*args: Any, **kwargs: Any) -> Any:
+        values = {name: kwargs.pop(f"reading_{name}") for name in _OPTIONS}
+        given = {name: value for name, value in values.items() if value is not None}
+        return command(*args, reading=given, **kwargs)
+
+    decorated: Callable[..., Any] = gathering
+    for name, (flag, settings) in reversed(_OPTIONS.items()):
+        decorated = click.option(flag, f"reading_{name}", default=None, **settings)(decorated)
+    return decorated
