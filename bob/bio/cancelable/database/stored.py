@@ -1,0 +1,99 @@
+"""Stored embeddings as a Bob database."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bob.pipelines import DelayedSample, Sample
+
+from ..embeddings import Embeddings
+from ..errors import InputError
+from ..files import PathLike
+from ..readers import read_embeddings
+from .base import PairedDatabase
+
+
+class EmbeddingDatabase(PairedDatabase):
+    """Stored embeddings, for a Bob pipeline that needs no extractor.
+
+    Parameters
+    ----------
+    path
+        Whatever :func:`~bob.bio.cancelable.readers.read_embeddings` reads, or ``Embeddings``.
+    protocol, enrol
+        See :class:`PairedDatabase`.
+    background
+        Embeddings of other persons, for steps that learn from data.
+    **options
+        Passed to the reader, for both files.
+
+    Examples
+    --------
+    >>> from bob.bio.cancelable.embeddings import Embeddings
+    >>> data = Embeddings.create("toy", [[1, 0], [2, 1], [0, 1]], ["a", "a", "b"])
+    >>> [(p.template_id, p.references) for p in EmbeddingDatabase(data).probes()]
+    [('a_1', ['a_0']), ('b_0', ['a_0'])]
+    """
+
+    def __init__(
+        self,
+        path: PathLike | Embeddings,
+        protocol: str = "paper",
+        *,
+        enrol: int = 1,
+        background: PathLike | Embeddings | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(protocol, enrol)
+        self._data = _read(path, options)
+        self._background = None if background is None else _read(background, options)
+        if self._background is not None:
+            _check_apart(self._data, self._background)
+        self.name = self._data.name
+
+    @property
+    def source(self) -> str:
+        return self._data.source
+
+    def groups(self) -> list[str]:
+        return ["dev"] if self._background is None else ["train", "dev"]
+
+    def background_model_samples(self) -> list[Sample]:
+        return [] if self._background is None else _as_samples(self._background)
+
+    def _evaluated(self, group: str) -> list[Sample]:
+        return _as_samples(self._data)
+
+
+def _read(path: PathLike | Embeddings, options: dict[str, Any]) -> Embeddings:
+    return path if isinstance(path, Embeddings) else read_embeddings(path, **options)
+
+
+def _as_samples(data: Embeddings) -> list[Sample]:
+    # Delayed, because the repr of a plain Sample prints its data, and Bob logs such reprs.
+    labels = (data.samples.tolist(), data.subjects.tolist(), data.persons.tolist())
+    return [
+        DelayedSample(partial(np.copy, vector), key=key, subject_id=subject, person_id=person)
+        for vector, key, subject, person in zip(data.vectors, *labels, strict=True)
+    ]
+
+
+def _check_apart(data: Embeddings, background: Embeddings) -> None:
+    features, expected = background.vectors.shape[1], data.vectors.shape[1]
+    if features != expected:
+        raise InputError(
+            f"The background {background.name} has {features} features, "
+            f"but {data.name} has {expected}."
+        )
+    advice = "The background must come from other persons."
+    shared = {*data.persons, *data.subjects} & {*background.persons, *background.subjects}
+    if shared:
+        raise InputError(
+            f"{data.name} and its background {background.name} share {len(shared):,} labels, "
+            f"such as '{min(shared)}'. {advice}"
+        )
+    rows = {vector.tobytes() for vector in data.vectors}
+    for label, vector in zip(background.samples, background.vectors, strict=True):
+        if vector.tobytes() in rows:
+            raise InputError(f"The background sample '{label}' is also in {data.name}. {advice}")

@@ -1,0 +1,161 @@
+"""From samples to vectors, with every failure kept in its place."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+
+from bob.pipelines import Sample
+
+from ..errors import MAX_FEATURES, InputError
+
+if TYPE_CHECKING:
+    from .cache import EmbeddingCache
+
+BATCH_SIZE = 16
+
+_NEVER_THE_SAMPLE = (ImportError, MemoryError)
+_BROKEN_STEP = (OSError, NameError, NotFittedError)
+_SUSPICIOUS_RUN = 4
+"""This many ValueErrors with no success are laid at the extractor's door."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A failure to acquire: why a sample has no embedding."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class _Crash(Failure):
+    """A step raised an error, which may be its own fault rather than the sample's."""
+
+    value_error: bool
+
+
+def embed(
+    transformer: Any,
+    samples: Sequence[Sample],
+    cache: "EmbeddingCache | None" = None,
+    batch_size: int = BATCH_SIZE,
+) -> list[np.ndarray | Failure]:
+    """One float32 vector, or a :class:`Failure`, for each sample.
+
+    Parameters
+    ----------
+    transformer
+        A sample-wrapped estimator or a pipeline of them; None if the samples hold vectors.
+    samples
+        A flat list. The samples are left as they are.
+    cache
+        A cache that was made for this transformer.
+
+    Raises
+    ------
+    InputError
+        If the results are not vectors, or the extractor is at fault: it lacks a file, or it
+        raises an error for every sample that reaches it.
+    """
+    steps = list(_steps(transformer))
+    results: list[np.ndarray | Failure] = []
+    for start in range(0, len(samples), batch_size):
+        results += _embed_batch(steps, samples[start : start + batch_size], cache)
+    _check_extractor(results)
+    return [Failure(r.reason) if isinstance(r, Failure) else r for r in results]
+
+
+def describe(error: Exception) -> str:
+    """The first line of an error: later ones often print the data."""
+    line = str(error).partition("\n")[0][:300]
+    return line if isinstance(error, InputError) else f"{type(error).__name__}: {line}"
+
+
+def load(sample: Sample) -> Sample | Failure:
+    """A copy of the sample with its data and its delayed attributes in memory."""
+    try:
+        loaded = Sample(sample.data, parent=sample)
+    except _NEVER_THE_SAMPLE:
+        raise
+    except Exception as error:
+        return Failure(f"could not be loaded: {describe(error)}")
+    return Failure("could not be loaded") if loaded.data is None else loaded
+
+
+def _steps(transformer: Any) -> Iterator[Any]:
+    if isinstance(transformer, Pipeline):
+        for _, step in transformer.steps:
+            yield from _steps(step)
+    elif transformer not in (None, "passthrough"):
+        yield transformer
+
+
+def _embed_batch(
+    steps: list[Any], samples: Sequence[Sample], cache: "EmbeddingCache | None"
+) -> list[np.ndarray | Failure]:
+    # Each item starts as a Sample, and ends as a vector or a Failure.
+    items: list[Any] = [load(sample) for sample in samples]
+    entries = {} if cache is None else {i: cache.entry(items[i]) for i in _pending(items)}
+    for i, entry in entries.items():
+        if (vector := entry.read()) is not None:
+            items[i] = vector
+    for step in steps:
+        # Bob's wrapper would misalign its extra arguments if it were given a failed sample.
+        if rows := _pending(items):
+            for i, result in zip(rows, _apply(step, [items[i] for i in rows]), strict=True):
+                items[i] = result
+    for i in _pending(items):
+        items[i] = _as_vector(items[i].data)
+        if i in entries and not isinstance(items[i], Failure):
+            entries[i].write(items[i])
+    return items
+
+
+def _pending(items: list[Any]) -> list[int]:
+    return [i for i, item in enumerate(items) if isinstance(item, Sample)]
+
+
+def _apply(step: Any, samples: list[Sample]) -> list[Sample | Failure]:
+    """Run one step on a batch; if that raises, on each sample alone."""
+    name = type(getattr(step, "estimator", step)).__name__
+    try:
+        outputs = [Sample(output.data, parent=output) for output in step.transform(samples)]
+    except (InputError, *_NEVER_THE_SAMPLE):
+        raise
+    except _BROKEN_STEP as error:
+        raise InputError(f"The extractor's step {name} cannot run: {describe(error)}") from None
+    except Exception as error:
+        if len(samples) == 1:
+            return [_Crash(f"{name} raised {describe(error)}", isinstance(error, ValueError))]
+    else:
+        return [Failure(f"{name} rejected it") if s.data is None else s for s in outputs]
+    return [_apply(step, [sample])[0] for sample in samples]
+
+
+def _as_vector(data: Any) -> np.ndarray | Failure:
+    array = np.asarray(data)
+    if array.dtype.kind not in "fiub" or array.squeeze().ndim != 1 or array.size > MAX_FEATURES:
+        raise InputError(
+            f"A sample ends as {array.dtype} of shape {array.shape}, not as a vector of up to "
+            f"{MAX_FEATURES:,} numbers. Name an extractor after the database."
+        )
+    with np.errstate(over="ignore"):
+        vector = array.astype(np.float32).ravel()
+    if not np.isfinite(vector).all():
+        return Failure("its embedding holds NaN or infinity")
+    return vector if vector.any() else Failure("its embedding is all zeros")
+
+
+def _check_extractor(results: list[np.ndarray | Failure]) -> None:
+    lengths = sorted({len(r) for r in results if not isinstance(r, Failure)})
+    if len(lengths) > 1:
+        raise InputError(
+            f"The samples end as vectors of {lengths[0]:,} to {lengths[-1]:,} numbers. "
+            "Name an extractor that gives one length."
+        )
+    crashes = [r for r in results if isinstance(r, _Crash)]
+    if not lengths and (len(crashes) >= _SUSPICIOUS_RUN or any(not c.value_error for c in crashes)):
+        raise InputError(f"The extractor fails on every sample: {crashes[0].reason}")

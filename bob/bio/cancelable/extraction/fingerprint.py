@@ -1,0 +1,131 @@
+"""A digest of an object's values, code and files that is the same in every process.
+
+Pickles will not do: they hold only the names of importable code and of weights files, and
+cloudpickle gives each class from a config file a random ID.
+"""
+
+import hashlib
+import logging
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_CLASS_BOOKKEEPING = {"__dict__", "__weakref__", "__module__", "__slotnames__", "_abc_impl"}
+
+
+def fingerprint(thing: Any) -> str:
+    """A SHA-256 that changes with a value, a line of code, or a file that a value names."""
+    return _Digester().digest(thing).hex()
+
+
+class _Digester:
+    def __init__(self) -> None:
+        # The objects are kept alive beside their digests, so that no id is used twice.
+        self._seen: dict[int, tuple[Any, bytes]] = {}
+
+    def digest(self, thing: Any) -> bytes:
+        if id(thing) not in self._seen:
+            self._seen[id(thing)] = (thing, b"a cycle")
+            sha = hashlib.sha256(type(thing).__qualname__.encode())
+            if isinstance(thing, bytes):
+                sha.update(thing)
+            else:
+                for part in self._parts(thing):
+                    sha.update(self.digest(part))
+            self._seen[id(thing)] = (thing, sha.digest())
+        return self._seen[id(thing)][1]
+
+    def _parts(self, thing: Any) -> list[Any]:
+        if thing is None or isinstance(thing, int | float | complex | logging.Logger):
+            return [repr(thing).encode()]
+        if isinstance(thing, str | os.PathLike):
+            return [ascii(os.fspath(thing)).encode(), *_named_files(os.fspath(thing))]
+        if isinstance(thing, list | tuple):
+            return list(thing)
+        if isinstance(thing, set | frozenset):
+            return sorted(map(self.digest, thing))
+        if isinstance(thing, dict):
+            return list(thing.items())
+        if isinstance(thing, type | FunctionType | CodeType | ModuleType):
+            return _code(thing)
+        return _state(thing)
+
+
+def _state(thing: Any) -> list[Any]:
+    if type(thing).__module__.startswith("torch") and hasattr(thing, "detach"):
+        thing = thing.detach().cpu().double().numpy()
+    if isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
+        return [thing.dtype.str.encode(), thing.shape, thing.tobytes()]
+    if isinstance(thing, staticmethod | classmethod):
+        return [thing.__func__]
+    if isinstance(thing, property):
+        return [thing.fget]
+    if hasattr(thing, "__wrapped__"):
+        return [type(thing), thing.__wrapped__]
+    try:
+        reduced = thing.__reduce_ex__(4)
+    except Exception:
+        # A native handle, such as an ONNX session. The cache's check of behaviour covers it.
+        return [type(thing)]
+    return [type(thing), *(list(part) if isinstance(part, Iterator) else part for part in reduced)]
+
+
+def _code(thing: type | FunctionType | CodeType | ModuleType) -> list[Any]:
+    """Code from a module counts by its file; code from a config file, by what it holds."""
+    if isinstance(thing, CodeType):
+        return [thing.co_code, thing.co_consts, thing.co_names]
+    if isinstance(thing, ModuleType):
+        return [thing.__name__.encode(), *_module(thing.__name__)]
+    origin = _module(thing.__module__)
+    parts: list[Any] = [thing.__qualname__.encode(), *origin]
+    if isinstance(thing, type):
+        members = {} if origin else vars(thing)
+        return [*parts, thing.__bases__, _subset(members, members.keys() - _CLASS_BOOKKEEPING)]
+    parts += [thing.__code__, thing.__defaults__, thing.__kwdefaults__]
+    parts += [cell.cell_contents for cell in thing.__closure__ or ()]
+    return parts if origin else [*parts, _subset(thing.__globals__, _names(thing.__code__))]
+
+
+def _subset(namespace: Mapping[str, Any], names: set[str]) -> list[Any]:
+    return [(name.encode(), namespace[name]) for name in sorted(names & namespace.keys())]
+
+
+def _names(code: CodeType) -> set[str]:
+    inner = (_names(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def _module(name: str | None) -> list[bytes]:
+    """What identifies an imported module's code; nothing for a config file or a main script."""
+    module = sys.modules.get(name or "")
+    if name == "__main__" or getattr(module, "__spec__", None) is None:
+        return []
+    version = getattr(sys.modules.get(str(name).partition(".")[0]), "__version__", "")
+    return [f"{name} {version}".encode(), _source(getattr(module, "__file__", None))]
+
+
+@cache
+def _source(file: str | None) -> bytes:
+    return _content(Path(file)) if file and file.endswith(".py") else b""
+
+
+def _named_files(text: str | bytes) -> list[bytes]:
+    """The content of the file that the text names, or of the files in the folder that it names."""
+    path = Path(os.fsdecode(text))
+    if os.path.isfile(text):
+        return [_content(path)]
+    # A bare word such as "data" is a parameter far more often than a folder.
+    if len(path.parts) > 1 and os.path.isdir(text):
+        return [_content(file) for file in sorted(path.iterdir()) if file.is_file()]
+    return []
+
+
+def _content(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
