@@ -212,8 +212,13 @@ def scheme_order(scheme: str) -> tuple[Any, ...]:
     """A sort key: the baseline, the paper's schemes, the user's, then the controls."""
     ranks = (BASELINE, *PAPER_SCHEMES, "", *CONTROLS)
     rank = ranks.index(family(scheme) if family(scheme) in ranks else "")
-    pieces = re.split(r"([0-9]+)", scheme)
-    return rank, tuple(int(piece) if i % 2 else piece for i, piece in enumerate(pieces)), scheme
+    return rank, natural_order(scheme)
+
+
+def natural_order(text: str) -> tuple[Any, ...]:
+    """A sort key that puts ``s2`` before ``s10``."""
+    pieces = re.split(r"([0-9]+)", text)
+    return tuple(int(piece) if i % 2 else piece for i, piece in enumerate(pieces)), text
 
 
 _COLUMNS = [column.name for column in fields(Figure)]

@@ -41,6 +41,7 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
             "evident.",
         },
     ),
+    "encoding": ("--encoding", {"metavar": "NAME", "help": "Of a text file that is not UTF-8."}),
 }
 
 

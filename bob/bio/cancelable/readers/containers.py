@@ -1,0 +1,77 @@
+"""NumPy and HDF5 files, as arrays that are loaded only when they are needed."""
+
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import h5py
+import numpy as np
+from numpy.lib import format as npy
+
+from ..errors import InputError
+from .arrays import Array, Arrays
+
+
+def npy_array(path: Path) -> Array:
+    return _npy(path.name, partial(path.open, "rb"))
+
+
+@contextmanager
+def open_npy(path: Path) -> Iterator[Arrays]:
+    yield {"array": npy_array(path)}
+
+
+@contextmanager
+def open_npz(path: Path) -> Iterator[Arrays]:
+    with zipfile.ZipFile(path) as archive:
+        yield {
+            member.removesuffix(".npy"): _npy(member[:-4], partial(archive.open, member))
+            for member in archive.namelist()
+            if member.endswith(".npy")
+        }
+
+
+@contextmanager
+def open_hdf5(path: Path) -> Iterator[Arrays]:
+    with h5py.File(path, "r") as file:
+        if any("pandas_type" in group.attrs for group in map(file.get, file) if group):
+            raise InputError(
+                "pandas' to_hdf pickles text, and pickles are never loaded. "
+                "Save the table with to_parquet or to_csv."
+            )
+        yield {
+            name: Array.declared(data.shape, data.dtype, partial(np.asarray, data))
+            for name, data in datasets(file).items()
+        }
+
+
+def datasets(file: h5py.File) -> dict[str, h5py.Dataset]:
+    """The datasets of an HDF5 file by their paths, without those of files that it links to."""
+    found = {}
+
+    def note(name: str, item: Any) -> None:
+        if isinstance(item, h5py.Dataset) and item.shape is not None:
+            found[name] = item
+
+    file.visititems(note)
+    return found
+
+
+def _npy(name: str, opener: Callable[[], IO[bytes]]) -> Array:
+    with opener() as file:
+        old = npy.read_magic(file) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
+
+    def load() -> np.ndarray:
+        if dtype.hasobject:
+            raise InputError(
+                f"{name!r} holds pickled Python objects, which are never loaded. "
+                "Save labels as numpy.array(labels, dtype=str)."
+            )
+        with opener() as file:
+            return npy.read_array(file, allow_pickle=False)
+
+    return Array.declared(shape, dtype, load)
