@@ -1,0 +1,78 @@
+"""What every comparator offers."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..compute import in_threads
+from ..errors import InputError
+
+Scorer = Callable[[slice, slice], np.ndarray]
+"""Gives a new float64 matrix of scores, for a range of references and a range of probes."""
+
+_PAIRS_PER_THREAD = 2**19
+
+
+class Comparator:
+    """Scores templates. Subclasses write :meth:`scorer`."""
+
+    def scorer(self, references: np.ndarray, probes: np.ndarray) -> Scorer:
+        """Prepare both sides once, for scoring block by block."""
+        raise NotImplementedError
+
+    def levels(self, length: int) -> np.ndarray | None:
+        """Every score that can occur, if they are few and evenly spaced."""
+        return None
+
+    def compare(self, references: ArrayLike, probes: ArrayLike) -> np.ndarray:
+        """Scores of shape (references, probes). A single template counts as one row."""
+        a, b = np.atleast_2d(references), np.atleast_2d(probes)
+        if a.ndim != 2 or a.shape[1] != b.shape[1] or not a.shape[1]:
+            raise InputError(
+                f"references of shape {a.shape} and probes of shape {b.shape} are not rows of "
+                "templates of one length."
+            )
+        if not (len(a) and len(b)):
+            return np.empty((len(a), len(b)))
+        return np.asarray(self.scorer(a, b)(slice(0, len(a)), slice(0, len(b))), np.float64)
+
+
+class FunctionComparator(Comparator):
+    """Scores by ``function(references, probes)``, which returns a matrix."""
+
+    def __init__(self, function: Callable[[np.ndarray, np.ndarray], ArrayLike]) -> None:
+        self.function = function
+
+    def scorer(self, references: np.ndarray, probes: np.ndarray) -> Scorer:
+        def score(rows: slice, columns: slice) -> np.ndarray:
+            a, b = references[rows], probes[columns]
+            scores = np.array(self.function(a, b), np.float64, order="C")
+            if scores.shape != (len(a), len(b)) or not np.isfinite(scores).all():
+                raise InputError(
+                    f"compare() must return finite scores of shape {(len(a), len(b))}; "
+                    f"it gave shape {scores.shape}, or NaN."
+                )
+            return scores
+
+        return score
+
+
+def filled(
+    fill: Callable[[slice, int, np.ndarray], None], n_references: int, n_probes: int
+) -> Scorer:
+    """A scorer from ``fill(rows, first_column, out)``, which runs in threads on large blocks."""
+
+    def score(rows: slice, columns: slice) -> np.ndarray:
+        top, bottom, _ = rows.indices(n_references)
+        left, right, _ = columns.indices(n_probes)
+        out = np.empty((bottom - top, right - left))
+        step = max(_PAIRS_PER_THREAD // max(right - left, 1), 16)
+
+        def fill_from(i: int) -> None:
+            fill(slice(top + i, min(top + i + step, bottom)), left, out[i : i + step])
+
+        in_threads(fill_from, range(0, len(out), step))
+        return out
+
+    return score

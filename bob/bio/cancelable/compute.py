@@ -1,0 +1,55 @@
+"""Compiled kernels, and the threads that run them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import numba
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, keep the result on disk, and release the GIL while running.
+
+    Sums may be reordered, which lets them use SIMD. NaN, infinity and division stay exact.
+    """
+    jit = partial(numba.njit, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+    try:
+        return jit(cache=True)(function)
+    except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
+        return jit(cache=False)(function)
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is controlled too)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def thread_count() -> int:
+    """As many threads as BLAS may use, so one setting, such as OMP_NUM_THREADS, rules both."""
+    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+
+
+@contextmanager
+def one_thread_each() -> Iterator[None]:
+    """Hold BLAS and :func:`in_threads` to one thread, while the caller fills the cores."""
+    if thread_count() == 1:
+        yield
+    else:
+        with _blas().limit(limits=1):
+            yield
+
+
+def in_threads(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+    """``[function(item) for item in items]`` on :func:`thread_count` threads."""
+    threads = min(thread_count(), len(items)) if len(items) > 1 else 1
+    if threads == 1:
+        return [function(item) for item in items]
+    with one_thread_each(), ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))

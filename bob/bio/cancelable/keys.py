@@ -1,0 +1,103 @@
+"""Secret keys, their files, and the secrets derived from them."""
+
+import hmac
+import json
+import numbers
+import secrets
+from hashlib import sha256
+from typing import Self
+
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+from .errors import InputError
+from .files import PathLike, atomic
+
+DERIVATION_VERSION = 1
+"""Changes whenever the same key and embedding would give another template."""
+
+_SALT = f"bob.bio.cancelable/{DERIVATION_VERSION}".encode()
+_FILE_FORMAT = "bob.bio.cancelable key"
+_FILE_VERSION = 1
+_MAX_FILE_BYTES = 4096
+_SHA256 = SHA256()
+
+
+class Key:
+    """256 secret bits. Only a fingerprint ever shows in a ``repr``.
+
+    Examples
+    --------
+    >>> key = Key.generate()
+    >>> key == Key.generate()
+    False
+    """
+
+    __slots__ = ("_secret",)
+
+    def __init__(self, secret: bytes) -> None:
+        if not isinstance(secret, bytes) or len(secret) != 32:
+            raise InputError("A key is made of 32 bytes; Key.generate() makes one.")
+        self._secret = secret
+
+    @classmethod
+    def generate(cls) -> Self:
+        """A new key from the operating system's random source."""
+        return cls(secrets.token_bytes(32))
+
+    @classmethod
+    def from_seed(cls, seed: int) -> Self:
+        """A key that anyone can guess, for repeatable experiments that store no template."""
+        if not isinstance(seed, numbers.Integral) or seed < 0:
+            raise InputError("seed must be a whole number, 0 or more.")
+        return cls(sha256(f"bob.bio.cancelable/seed/{int(seed)}".encode()).digest())
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read a file written by :meth:`save`."""
+        with open(path, "rb") as file:
+            content = file.read(_MAX_FILE_BYTES)
+        try:
+            fields = json.loads(content)
+            known = (fields["format"], fields["version"]) == (_FILE_FORMAT, _FILE_VERSION)
+            key = cls(bytes.fromhex(fields["secret"]))
+            intact = key.fingerprint == fields["fingerprint"]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            # Not chained: the parser's exception holds the file's content.
+            raise InputError(
+                f"{path} is not a key file; `bob bio cancelable keygen` makes one."
+            ) from None
+        if not known:
+            raise InputError(f"{path} is a key file of a later release; upgrade the package.")
+        if not intact:
+            raise InputError(f"{path} is damaged: the key does not match its fingerprint.")
+        return key
+
+    def save(self, path: PathLike) -> None:
+        """Write a new file that its owner alone can read. An existing file is an error."""
+        fields = {
+            "format": _FILE_FORMAT,
+            "version": _FILE_VERSION,
+            "fingerprint": self.fingerprint,
+            "secret": self._secret.hex(),
+        }
+        with atomic(path, private=True, overwrite=False) as scratch:
+            scratch.write_text(json.dumps(fields, indent=2) + "\n")
+
+    @property
+    def fingerprint(self) -> str:
+        """16 hexadecimal digits that identify the key and do not reveal it."""
+        return self.derive(b"fingerprint")[:8].hex()
+
+    def derive(self, purpose: bytes) -> bytes:
+        """32 secret bytes, unrelated to those for any other purpose."""
+        return HKDF(_SHA256, 32, _SALT, purpose).derive(self._secret)
+
+    def __repr__(self) -> str:
+        return f"Key(fingerprint={self.fingerprint!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Key) and hmac.compare_digest(self._secret, other._secret)
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)

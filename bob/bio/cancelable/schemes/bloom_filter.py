@@ -1,0 +1,108 @@
+"""Bloom filters."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..comparators import BloomDistance, Comparator
+from ..compute import kernel
+from ..errors import MAX_FEATURES, MAX_TEMPLATE_LENGTH, InputError
+from ..keys import Key
+from .base import Scheme
+from .inputs import flag, whole
+from .quantised import above_mean
+from .stream import Stream
+
+_MAX_WORD_SIZE = 16
+
+
+class BloomKey(NamedTuple):
+    """The feature behind each bit, of shape (blocks, words, bits), and each block's XOR word."""
+
+    features: np.ndarray
+    masks: np.ndarray
+
+
+class BloomFilter(Scheme):
+    """Binarise at the mean, cut the bits into words, and mark each block's words in a filter.
+
+    Rathgeb, Breitinger and Busch, "Alignment-free cancelable iris biometric templates based on
+    adaptive Bloom filters", ICB 2013; the permutation follows Gomez-Barrero et al., 2016.
+
+    Parameters
+    ----------
+    key, centre
+        See :class:`Scheme`.
+    word_size
+        Bits in a word. Each block's filter has ``2 ** word_size`` bits.
+    block_size
+        Words in a block. Bits that fill no whole block are left out.
+    permute
+        Shuffle the bits by the key first. Without it the key is only an XOR word for each
+        block, as in 2013, and templates can be linked without any key.
+
+    Examples
+    --------
+    >>> BloomFilter(Key.generate()).transform(np.eye(40)).shape
+    (40, 32)
+    """
+
+    name = "bloom-filter"
+
+    def __init__(
+        self,
+        key: Key,
+        word_size: int = 4,
+        block_size: int = 4,
+        permute: bool = True,
+        *,
+        centre: bool = False,
+    ) -> None:
+        super().__init__(key, centre=centre)
+        self.word_size = word_size
+        self.block_size = block_size
+        self.permute = permute
+
+    @property
+    def comparator(self) -> Comparator:  # type: ignore[override]
+        return BloomDistance(2 ** whole("word_size", self.word_size, 1, _MAX_WORD_SIZE))
+
+    def settings(self, n_features: int) -> dict[str, Any]:
+        word_size = whole("word_size", self.word_size, 1, _MAX_WORD_SIZE)
+        block_size = whole("block_size", self.block_size, 1, MAX_FEATURES)
+        length = n_features // (word_size * block_size) * 2**word_size
+        if not 0 < length <= MAX_TEMPLATE_LENGTH:
+            raise InputError(
+                f"word_size={word_size} and block_size={block_size} give {length:,} bits for "
+                f"{n_features} feature(s); a template has 1 to {MAX_TEMPLATE_LENGTH:,}."
+            )
+        permute = flag("permute", self.permute)
+        return {"word_size": word_size, "block_size": block_size, "permute": permute}
+
+    def draw(self, stream: Stream, n_features: int) -> BloomKey:
+        bits = self.word_size * self.block_size
+        blocks = n_features // bits
+        order = (
+            stream.permutation(n_features)
+            if self.permute
+            else np.arange(n_features, dtype=np.uint32)
+        )
+        features = order[: blocks * bits].reshape(blocks, self.block_size, self.word_size)
+        return BloomKey(features, stream.integers(2**self.word_size, blocks))
+
+    def apply(self, parameters: BloomKey, X: np.ndarray) -> np.ndarray:
+        return _mark(above_mean(X), *parameters)
+
+
+@kernel
+def _mark(bits: np.ndarray, features: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    blocks, words, word_size = features.shape
+    filters = np.zeros((len(bits), blocks << word_size), np.uint8)
+    for row in range(len(bits)):
+        for block in range(blocks):
+            for i in range(words):
+                word = 0
+                for j in range(word_size):
+                    word = 2 * word + bits[row, features[block, i, j]]
+                filters[row, (block << word_size) + (word ^ masks[block])] = 1
+    return filters

@@ -1,0 +1,101 @@
+"""Checks on what a scheme is given."""
+
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+
+from ..compute import kernel
+from ..errors import MAX_FEATURES, InputError
+
+
+def whole(name: str, value: Any, low: int, high: int) -> int:
+    """``value`` as an int, if it is a whole number from ``low`` to ``high``."""
+    integral = type(value) is int or isinstance(value, np.integer)
+    if not (integral and low <= value <= high):
+        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")
+    return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    """``value`` as a bool, if it is one."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be true or false, not {value!r}.")
+    return bool(value)
+
+
+def as_matrix(X: ArrayLike) -> np.ndarray:
+    """``X`` as floats of shape (rows, features). No message quotes a value."""
+    if not (type(X) is np.ndarray and X.dtype in (np.float32, np.float64) and X.size):
+        if np.iscomplexobj(X):
+            raise InputError("Complex data not supported: X must hold real numbers.")
+        if np.asarray(X).dtype.kind in "SU":
+            raise InputError("X must hold numbers, not strings.")
+        floats = [np.float64, np.float32]
+        X = check_array(X, dtype=floats, force_all_finite=False, ensure_2d=False, allow_nd=True)
+    assert isinstance(X, np.ndarray)
+    if X.ndim != 2:
+        raise InputError(
+            f"X must have shape (rows, features), not {X.shape}. "
+            "Reshape your data with X.reshape(1, -1) if it is one embedding."
+        )
+    if X.shape[1] > MAX_FEATURES:
+        raise InputError(f"X has {X.shape[1]:,} features; the limit is {MAX_FEATURES:,}.")
+    return X
+
+
+def unit_rows(X: np.ndarray, first_row: int = 0) -> np.ndarray:
+    """A float32 copy with rows of length 1. Messages count rows from ``first_row``."""
+    out = np.empty(X.shape, np.float32)
+    bad = _normalise(np.ascontiguousarray(X), out)
+    if bad >= 0:
+        fault = "holds NaN or infinity" if X[bad].any() else "is all zeros"
+        raise InputError(f"Row {first_row + bad} of X {fault}.")
+    return out
+
+
+def rows_by_key_id(key_ids: Iterable[Any], n_rows: int) -> dict[str, list[int]]:
+    """Group rows by key ID. A whole number stands for its decimal text."""
+    if isinstance(key_ids, str | bytes) or not isinstance(key_ids, Iterable):
+        raise InputError(f"key_ids must be a list of {n_rows} labels, one for each row of X.")
+    labels = list(key_ids)
+    if len(labels) != n_rows:
+        raise InputError(f"key_ids has {len(labels)} labels, but X has {n_rows} rows.")
+    rows: dict[str, list[int]] = {}
+    for row, label in enumerate(labels):
+        if not isinstance(label, str | numbers.Integral):
+            raise InputError(
+                f"key_ids must be text or whole numbers; row {row} has a {type(label).__name__}."
+            )
+        rows.setdefault(str(label), []).append(row)
+    return rows
+
+
+@kernel
+def _normalise(X: np.ndarray, out: np.ndarray) -> int:
+    """Return the first row that has no direction, or -1."""
+    for i in range(len(X)):
+        x, y = X[i], out[i]
+        squares = 0.0
+        for j in range(len(x)):
+            squares += np.float64(x[j]) ** 2
+        if 1e-280 < squares < 1e280:
+            scale = 1 / np.sqrt(squares)
+            for j in range(len(x)):
+                y[j] = x[j] * scale
+            continue
+        peak = 0.0  # The squares left float64's range, or the row is bad.
+        for j in range(len(x)):
+            peak = max(peak, abs(x[j]))
+        if np.isnan(squares) or not 0 < peak < np.inf:
+            return i
+        squares = 0.0
+        for j in range(len(x)):
+            y[j] = x[j] / peak
+            squares += np.float64(y[j]) ** 2
+        for j in range(len(x)):
+            y[j] /= np.sqrt(squares)
+    return -1

@@ -1,0 +1,77 @@
+"""Schemes that compute real values, and keep a bit or an index of them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..comparators import Asymmetric, Comparator, EqualSymbols
+from ..compute import kernel
+from ..errors import MAX_TEMPLATE_LENGTH
+from .base import Scheme
+from .inputs import whole
+
+MAX_CHOICES = 256
+"""Most values that one index chooses among, so that it fits a byte."""
+
+
+class QuantisedScheme(Scheme):
+    """A scheme in two steps, of which subclasses write the first, :meth:`project`."""
+
+    length: int | None = None
+
+    def project(self, parameters: Any, X: np.ndarray) -> np.ndarray:
+        """The real values before quantisation.
+
+        Shape (rows, length) gives bits, which are 1 above the row's mean. Shape (rows, length,
+        choices) gives the index of each largest value; the first wins a tie.
+        """
+        raise NotImplementedError(f"{type(self).__name__} must define project(parameters, X).")
+
+    def apply(self, parameters: Any, X: np.ndarray) -> np.ndarray:
+        values = self.project(parameters, X)
+        return above_mean(values) if values.ndim == 2 else _index_of_max(values)
+
+    def probe(self, X: ArrayLike, key_ids: Iterable[Any] | None = None) -> np.ndarray:
+        return (
+            self._run(self.project, X, key_ids) if self.asymmetric else self.transform(X, key_ids)
+        )
+
+    @property
+    def comparator(self) -> Comparator:  # type: ignore[override]
+        return Asymmetric() if self.asymmetric else EqualSymbols()
+
+    def _length(self, n_features: int) -> int:
+        if self.length is None:
+            return n_features
+        return whole("length", self.length, 2, MAX_TEMPLATE_LENGTH)
+
+
+@kernel
+def above_mean(values: np.ndarray) -> np.ndarray:
+    """1 where a value exceeds the mean of its row, else 0."""
+    bits = np.empty(values.shape, np.uint8)
+    for i in range(len(values)):
+        row, out = values[i], bits[i]
+        total = 0.0
+        for j in range(len(row)):
+            total += row[j]
+        mean = np.float32(total / len(row))
+        for j in range(len(row)):
+            out[j] = row[j] > mean
+    return bits
+
+
+@kernel
+def _index_of_max(values: np.ndarray) -> np.ndarray:
+    indices = np.empty(values.shape[:2], np.uint8)
+    for i in range(values.shape[0]):
+        for j in range(values.shape[1]):
+            choices = values[i, j]
+            best, index = choices[0], 0
+            for k in range(len(choices)):
+                index = k if choices[k] > best else index
+                best = max(best, choices[k])
+            indices[i, j] = index
+    return indices
