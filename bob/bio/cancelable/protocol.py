@@ -31,6 +31,7 @@ class Pairs:
 
     Mated pairs are all pairs of rows of one subject. Non-mated pairs join rows of different
     persons: each subject's first row under ``"paper"``, and every row under ``"all"``.
+    With ``folds``, a number for each row, they also stay within a fold.
 
     Attributes
     ----------
@@ -45,6 +46,7 @@ class Pairs:
         subjects: ArrayLike,
         persons: ArrayLike | None = None,
         kind: Literal["paper", "all"] | str = "paper",
+        folds: np.ndarray | None = None,
     ) -> None:
         if kind not in ("paper", "all"):
             raise InputError(f"pairs must be 'paper' or 'all', not {kind!r}.")
@@ -54,8 +56,14 @@ class Pairs:
         self.rivals = first if kind == "paper" else np.arange(len(self.subjects))
         self.n_subjects = len(first)
         self.n_mated = _pairs_within(self.subjects)
-        n = len(self.rivals)
-        self.n_non_mated = n * (n - 1) // 2 - _pairs_within(self.persons[self.rivals])
+        self._folds = np.zeros_like(self.subjects) if folds is None else folds
+        within_folds = _pairs_within(self._folds[self.rivals])
+        self.n_non_mated = within_folds - _pairs_within(self.persons[self.rivals])
+
+    def rivals_by_fold(self) -> list[np.ndarray]:
+        """The sets of rows within which non-mated pairs are made."""
+        folds = self._folds[self.rivals]
+        return [self.rivals[folds == fold] for fold in np.unique(folds)]
 
     def earlier_partners(self) -> list[np.ndarray]:
         """For each row, the earlier rows that it is paired with."""
@@ -63,11 +71,18 @@ class Pairs:
         for rows in rows_by_code(self.subjects):
             for position, row in enumerate(rows):
                 partners[row] = rows[:position]
-        for position, row in enumerate(self.rivals):
-            earlier = self.rivals[:position]
-            others = earlier[self.persons[earlier] != self.persons[row]]
-            partners[row] = np.concatenate([partners[row], others])
+        for rivals in self.rivals_by_fold():
+            for position, row in enumerate(rivals):
+                earlier = rivals[:position]
+                others = earlier[self.persons[earlier] != self.persons[row]]
+                partners[row] = np.concatenate([partners[row], others])
         return partners
+
+
+def halves(persons: ArrayLike, seed: int) -> np.ndarray:
+    """0 or 1 for each row: a seeded split of the persons into two folds."""
+    numbers = codes(persons)
+    return (np.random.default_rng(seed).permutation(numbers.max() + 1) % 2)[numbers]
 
 
 def rows_by_code(numbers: np.ndarray) -> list[np.ndarray]:

@@ -1,0 +1,108 @@
+"""Scores as counts, which is all that any metric needs of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from .estimate import NotAvailable
+
+_REPLICATES = 400
+_MIN_GROUPS = 5
+
+
+class Counts(NamedTuple):
+    """How often each of the ascending ``scores`` occurs among non-mated and mated pairs."""
+
+    scores: np.ndarray
+    non_mated: np.ndarray
+    mated: np.ndarray
+
+    @classmethod
+    def of(cls, non_mated: ArrayLike, mated: ArrayLike) -> Self:
+        """Count two lists of scores."""
+        sides = []
+        for name, given in (("non_mated", non_mated), ("mated", mated)):
+            values = np.asarray(given, np.float64).ravel()
+            if not np.isfinite(values).all():
+                raise InputError(f"{name}[{np.isfinite(values).argmin()}] is NaN or infinite.")
+            sides.append(np.unique(values, return_counts=True))
+        scores = np.union1d(sides[0][0], sides[1][0])
+        counts = np.zeros((2, len(scores)), np.int64)
+        for row, (values, occurrences) in zip(counts, sides, strict=True):
+            row[np.searchsorted(scores, values)] = occurrences
+        return cls(scores, *counts)
+
+    def totals(self) -> tuple[int, int]:
+        """The numbers of non-mated and mated pairs, neither of which may be zero."""
+        non_mated, mated = int(self.non_mated.sum()), int(self.mated.sum())
+        if not mated:
+            raise NotAvailable("no mated pairs: no subject has two samples")
+        if not non_mated:
+            raise NotAvailable("no non-mated pairs: there is only one person")
+        return non_mated, mated
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts for each group of persons, from which intervals follow by resampling the groups.
+
+    Attributes
+    ----------
+    scores
+        The score of each bin, or its lower edge if ``binned``.
+    non_mated, mated
+        Shape (groups, bins). A non-mated pair is counted in the groups of both its persons.
+    binned
+        Whether different scores share a bin.
+    unbinned
+        The exact counts of a binned tally, where there were few enough scores to keep.
+    """
+
+    scores: np.ndarray
+    non_mated: np.ndarray
+    mated: np.ndarray
+    binned: bool = False
+    unbinned: Counts | None = None
+
+    @property
+    def exact(self) -> bool:
+        """Whether :attr:`counts` tells all different scores apart."""
+        return not self.binned or self.unbinned is not None
+
+    @property
+    def counts(self) -> Counts:
+        """The counts of all groups together."""
+        if self.unbinned is not None:
+            return self.unbinned
+        return _occupied(self.scores, self.non_mated.sum(axis=0) // 2, self.mated.sum(axis=0))
+
+    def resampled(self, seed: int = 0) -> Iterator[Counts]:
+        """Bootstrap replicates; none if there are too few groups for an interval.
+
+        A non-mated pair of groups drawn a and b times counts a + b - 1 times, the first-order
+        form of a * b, which needs no counts by pair of groups.
+        """
+        present = self.non_mated.any(axis=1) | self.mated.any(axis=1)
+        groups = int(present.sum())
+        if groups < _MIN_GROUPS:
+            return
+        used = self.non_mated.any(axis=0) | self.mated.any(axis=0)
+        drawn = np.random.default_rng(seed).multinomial(groups, [1 / groups] * groups, _REPLICATES)
+        mated = drawn.astype(float) @ self.mated[present][:, used].astype(float)
+        signed = (drawn - 0.5) @ self.non_mated[present][:, used].astype(float)
+        # Weights of -1/2 may leave a sparse bin negative; the counts above a threshold may not be.
+        above = np.maximum.accumulate(np.cumsum(signed[:, ::-1], axis=1).clip(0), axis=1)
+        non_mated = np.diff(np.rint(above), axis=1, prepend=0)[:, ::-1]
+        scores = self.scores[used]
+        for pair in zip(non_mated.astype(np.int64), mated.astype(np.int64), strict=True):
+            if pair[0].any() and pair[1].any():
+                yield _occupied(scores, *pair)
+
+
+def _occupied(scores: np.ndarray, non_mated: np.ndarray, mated: np.ndarray) -> Counts:
+    used = (non_mated + mated) > 0
+    return Counts(scores[used], non_mated[used], mated[used])

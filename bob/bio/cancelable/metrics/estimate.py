@@ -1,0 +1,19 @@
+"""A figure together with what is needed to read it."""
+
+from typing import NamedTuple
+
+from ..errors import InputError
+
+
+class NotAvailable(InputError):
+    """The data cannot support a figure. The message is the reason."""
+
+
+class Estimate(NamedTuple):
+    """A value, its 95% interval, what no leakage would score, and a caveat; None if absent."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    floor: float | None = None
+    note: str = ""

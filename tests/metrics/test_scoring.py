@@ -1,0 +1,127 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bob.bio.cancelable import scoring
+from bob.bio.cancelable.comparators import (
+    Asymmetric,
+    BloomDistance,
+    Cosine,
+    EqualSymbols,
+    FunctionComparator,
+)
+from bob.bio.cancelable.errors import InputError
+from bob.bio.cancelable.metrics import Counts
+from bob.bio.cancelable.metrics.recognition import ErrorRates, estimate_rates
+from bob.bio.cancelable.protocol import Pairs, halves
+
+seeds = st.integers(0, 10**6)
+
+
+@given(
+    seeds, st.integers(1, 700), st.sampled_from([2, 16]), st.integers(1, 70), st.integers(1, 150)
+)
+def test_equal_symbols(seed, length, alphabet, m, n):
+    rng = np.random.default_rng(seed)
+    a, b = (rng.integers(0, alphabet, (rows, length), np.uint8) for rows in (m, n))
+    assert np.array_equal(EqualSymbols().compare(a, b), (a[:, None] == b).mean(axis=-1))
+
+
+def test_equal_symbols_on_threads_and_wide_types():
+    a = np.random.default_rng(0).integers(0, 300, (2500, 3))
+    assert np.array_equal(EqualSymbols().compare(a[:700], a), (a[:700, None] == a).mean(axis=-1))
+
+
+@given(seeds, st.sampled_from([2, 16, 64]), st.integers(1, 20), st.sampled_from([1, 5, 600]))
+def test_bloom_distance(seed, size, blocks, n):
+    filters = np.random.default_rng(seed).random((n, blocks, size)) < 0.2
+    filters[..., 0] |= ~filters.any(axis=-1)
+    a, b = filters[:4, None], filters
+    expected = 1 - ((a ^ b).sum(-1) / (a.sum(-1) + b.sum(-1))).mean(-1)
+    flat = filters.reshape(n, -1).astype(np.uint8)
+    assert BloomDistance(size).compare(flat[:4], flat) == pytest.approx(expected, abs=1e-6)
+
+
+def test_asymmetric_scores_are_correlations():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(3, 40, 4))
+    centred = (values - values.mean(-1, keepdims=True)).reshape(3, -1)
+    hot = np.eye(4)[values.argmax(-1)].reshape(3, -1)
+    expected = (1 + np.corrcoef(hot, centred)[:3, 3:]) / 2
+    assert Asymmetric().compare(values.argmax(-1), values) == pytest.approx(expected, abs=1e-6)
+    assert Asymmetric().compare([[1, 0, 1, 0]], [[3.0, 1, 3, 1]]) == pytest.approx(1)
+
+
+def test_comparators_refuse_what_is_not_theirs():
+    bits = np.ones((2, 16), np.uint8)
+    for comparator, probes, message in [
+        (EqualSymbols(), bits[:, :8], "one length"),
+        (EqualSymbols(), bits / 2, "real-valued"),
+        (BloomDistance(16), bits * 3, "not Bloom filters"),
+        (Asymmetric(), bits, r"probe\(\)"),
+        (FunctionComparator(lambda a, b: np.zeros(2)), bits, "shape"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            comparator.compare(bits, probes)
+
+
+def listed_pairs(subjects, persons, kind, folds):
+    first = {list(subjects).index(subject) for subject in set(subjects)}
+    non_mated, mated = [], []
+    for i, j in combinations(range(len(subjects)), 2):
+        if subjects[i] == subjects[j]:
+            mated.append((i, j))
+        elif persons[i] != persons[j] and folds[i] == folds[j]:
+            non_mated += [(i, j)] if kind == "all" or {i, j} <= first else []
+    return non_mated, mated
+
+
+@settings(max_examples=40)
+@given(
+    seeds,
+    st.integers(2, 330),
+    st.sampled_from(["paper", "all"]),
+    st.sampled_from([EqualSymbols(), FunctionComparator(lambda a, b: a @ np.cumsum(b, 1).T)]),
+    st.booleans(),
+    st.sampled_from([1, 7, 256]),
+)
+def test_a_tally_counts_exactly_the_protocol(seed, n, kind, comparator, folded, groups):
+    rng = np.random.default_rng(seed)
+    subjects = rng.integers(0, rng.integers(1, n + 1), n)
+    persons = subjects // rng.integers(1, 3)
+    folds = halves(persons, seed) * folded
+    pairs = Pairs(subjects, persons, kind, folds)
+    listed = listed_pairs(subjects, persons, kind, folds)
+    assert (pairs.n_non_mated, pairs.n_mated) == tuple(map(len, listed))
+    partners = [(i, j) for j, earlier in enumerate(pairs.earlier_partners()) for i in earlier]
+    assert sorted(partners) == sorted(listed[0] + listed[1])
+
+    templates = rng.integers(0, 2, (n, 37))
+    matrix = comparator.compare(templates, templates)
+    expected = Counts.of(*([matrix[pair] for pair in side] for side in listed))
+    job = scoring.Scoring(comparator, templates, templates, pairs, groups)
+    found = scoring.tally_of(scoring.joined(job.part(i, 3) for i in range(3)))
+    assert all(map(np.array_equal, found.counts, expected))
+    in_one = scoring.tally(comparator, templates, templates, pairs, groups)
+    assert np.array_equal(found.non_mated, in_one.non_mated)
+    group = pairs.persons * len(found.mated) // (pairs.persons.max() + 1)
+    ends = np.bincount(group[np.array(listed[0], int).ravel()], minlength=len(found.mated))
+    assert np.array_equal(found.non_mated.sum(axis=1), ends)
+
+
+@pytest.mark.parametrize("bins", [64, 4096])
+def test_binned_rates_lie_within_their_stated_bound(monkeypatch, bins):
+    rng = np.random.default_rng(0)
+    subjects = np.repeat(np.arange(200), 5)
+    X = rng.normal(size=(200, 32))[subjects] + rng.normal(size=(1000, 32))
+    pairs = Pairs(subjects, kind="all")
+    exact = ErrorRates(scoring.tally(Cosine(), X, X, pairs).counts)
+    monkeypatch.setattr(scoring, "MAX_KEPT_SCORES", 0)
+    monkeypatch.setattr(scoring, "BINS", bins)
+    found = estimate_rates(scoring.tally(Cosine(), X, X, pairs), [3])
+    for estimate, truth in zip(found.values(), (exact.eer(), exact.fnmr_at(1e-3)), strict=True):
+        bound = float(estimate.note.split()[-1])
+        assert abs(estimate.value - truth) <= bound < 20 / bins
