@@ -64,6 +64,30 @@ class Embeddings:
         vectors, subjects, samples, persons = (column[rows] for column in columns)
         return type(self)(self.name, vectors, subjects, samples, persons, self.source)
 
+    def repeated_rows(self) -> int:
+        """How many rows equal an earlier one."""
+        return len(self) - len(self._row_hashes())
+
+    def require_others(self, background: "Embeddings") -> None:
+        """Refuse a background that is not of other persons, in the same features."""
+        features, expected = background.vectors.shape[1], self.vectors.shape[1]
+        if features != expected:
+            raise InputError(
+                f"The background {background.name} has {features} features, "
+                f"but {self.name} has {expected}."
+            )
+        labels = {*self.persons, *self.subjects} & {*background.persons, *background.subjects}
+        rows = self._row_hashes() & background._row_hashes()
+        if labels or rows:
+            shared = f"{len(labels):,} labels, such as '{min(labels)}'" if labels else "embeddings"
+            raise InputError(
+                f"{self.name} and its background {background.name} share {shared}. "
+                "The background must come from other persons."
+            )
+
+    def _row_hashes(self) -> set[int]:
+        return {hash(row.tobytes()) for row in self.vectors}
+
     def digest(self) -> str:
         """A SHA-256 of every value and label."""
         labels = [self.subjects.tolist(), self.samples.tolist(), self.persons.tolist()]

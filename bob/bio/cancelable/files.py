@@ -5,6 +5,7 @@ import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 from .errors import InputError
@@ -37,6 +38,14 @@ def atomic(path: PathLike, *, private: bool = False, overwrite: bool = True) -> 
                 raise InputError(f"{path} exists and is never overwritten.") from None
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def file_name(text: str) -> str:
+    """A plain file name for any text. Different texts get different names."""
+    plain = re.sub(r"[^a-z0-9_-]+", "-", text.lower()).strip("-")[:80]
+    return (
+        plain if plain == text else f"{plain or 'x'}-{sha256(ascii(text).encode()).hexdigest()[:8]}"
+    )
 
 
 def as_cell(text: str) -> str:

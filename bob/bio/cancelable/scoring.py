@@ -171,8 +171,9 @@ class Scoring:
                 kept.append(scores.ravel()[:chosen].copy())
 
     def _scorer(self, order: np.ndarray) -> Scorer:
-        references = self._references[order]
-        probes = references if self._probes is self._references else self._probes[order]
+        rows = slice(None) if np.array_equal(order, np.arange(len(self._probes))) else order
+        references = self._references[rows]
+        probes = references if self._probes is self._references else self._probes[rows]
         return self._comparator.scorer(references, probes)
 
     def _lower_edges(self) -> np.ndarray:

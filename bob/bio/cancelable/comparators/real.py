@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..compute import kernel
 from ..errors import InputError
 from .base import Comparator, Scorer
 from .bits import bits_per_symbol
@@ -13,7 +14,7 @@ class Cosine(Comparator):
     def scorer(self, references: np.ndarray, probes: np.ndarray) -> Scorer:
         a = _unit(references)
         b = a if probes is references else _unit(probes)
-        return lambda rows, columns: _similarity(a[rows], b[columns])
+        return lambda rows, columns: _similarity(a[rows] @ b[columns].T)
 
 
 class Asymmetric(Comparator):
@@ -29,27 +30,43 @@ class Asymmetric(Comparator):
         choices = probes.shape[2] if probes.ndim == 3 else 2
         if bits_per_symbol(references) and references.max() >= choices:
             raise InputError("The references are not templates of the scheme that made the probes.")
-        b = _unit((probes - probes.mean(axis=-1, keepdims=True)).reshape(len(probes), -1))
-        codes = np.eye(choices) - 1 / choices if probes.ndim == 3 else np.array([[-1.0], [1.0]])
-        codes = (_unit(codes) / np.sqrt(references.shape[1])).astype(np.float32)
+        means = probes.mean(axis=-1, keepdims=True)
+        if probes.ndim == 2:
+            codes, b, excess = np.array([[-1.0], [1.0]]), probes - means, np.zeros(1)
+        else:
+            # These codes sum to zero, so the large probes need no centred copy.
+            codes, b = np.eye(choices) - 1 / choices, probes.reshape(len(probes), -1)
+            excess = choices * _squares(means[..., 0])
+        codes = _unit(codes) / np.float32(np.sqrt(references.shape[1]))
+        lengths = _lengths(_squares(b) - excess).astype(np.float32)
 
         def score(rows: slice, columns: slice) -> np.ndarray:
             symbols = references[rows]
-            return _similarity(codes.take(symbols, axis=0).reshape(len(symbols), -1), b[columns])
+            a = codes.take(symbols, axis=0).reshape(len(symbols), -1)
+            return _similarity(a @ b[columns].T / lengths[columns])
 
         return score
 
 
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows, dtype=np.float64, casting="unsafe")
+
+
+def _lengths(squares: np.ndarray) -> np.ndarray:
+    """Divisors that bring rows to length 1, and leave a zero row as it is."""
+    if not np.isfinite(squares).all():
+        raise InputError(f"Row {np.isfinite(squares).argmin()} holds NaN or infinity.")
+    return np.sqrt(np.where(squares > 0, squares, 1))
+
+
 def _unit(rows: np.ndarray) -> np.ndarray:
-    """float32 rows of length 1; a zero row stays zero."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float64, casting="unsafe"))
-    if not np.isfinite(lengths).all():
-        raise InputError(f"Row {np.isfinite(lengths).argmin()} holds NaN or infinity.")
-    lengths[lengths == 0] = 1
-    return np.divide(rows, lengths[:, None], out=np.empty(rows.shape, np.float32))
+    return np.divide(rows, _lengths(_squares(rows))[:, None], out=np.empty(rows.shape, np.float32))
 
 
-def _similarity(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    scores = np.add(a @ b.T, 1, dtype=np.float64)
-    scores /= 2
-    return scores.clip(0, 1, out=scores)
+@kernel
+def _similarity(cosines: np.ndarray) -> np.ndarray:
+    scores = np.empty(cosines.shape)
+    source, target = cosines.reshape(-1), scores.reshape(-1)
+    for i in range(len(source)):
+        target[i] = (1 + min(max(np.float64(source[i]), -1.0), 1.0)) / 2
+    return scores

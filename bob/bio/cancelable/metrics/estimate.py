@@ -17,3 +17,7 @@ class Estimate(NamedTuple):
     high: float | None = None
     floor: float | None = None
     note: str = ""
+
+    def noting(self, *notes: str) -> "Estimate":
+        """The same estimate with further caveats."""
+        return self._replace(note="; ".join(filter(None, [self.note, *notes])))

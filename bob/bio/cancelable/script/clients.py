@@ -12,19 +12,20 @@ client_option = click.option(
     "-l",
     "--dask-client",
     metavar="CLIENT",
+    type=click.UNPROCESSED,  # A config file may give a client in place of its name.
     help="Where to run: a Dask client that `bob bio resources -t dask` lists, a Python file "
     "that sets dask_client, or one of Dask's schedulers, such as single-threaded.",
 )
 
 
 @contextmanager
-def open_client(name: str | None) -> Iterator[Any]:
+def open_client(name: Any) -> Iterator[Any]:
     """Yield None, the name of one of Dask's local schedulers, or a client to be closed after."""
     from clapper.config import load
     from dask.base import named_schedulers
 
     client: Any = name
-    if name is not None and name not in named_schedulers:
+    if isinstance(name, str) and name not in named_schedulers:
         try:
             client = load([name], entry_point_group="dask.client", attribute_name="dask_client")
         except (ValueError, ImportError, RuntimeError) as error:

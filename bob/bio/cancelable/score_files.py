@@ -1,0 +1,113 @@
+"""Writing the score files that `bob bio metrics` reads, without an object for each score."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas._libs.parsers import STR_NA_VALUES
+
+from .comparators import Comparator
+from .errors import InputError
+from .files import PathLike, as_cell, atomic
+
+MAX_SCORES = 10**9
+"""About 50 GB of text."""
+
+_PROBES_AT_ONCE = 64
+_REFERENCES_AT_ONCE = 16_384
+
+Columns = dict[str, Sequence[object]]
+"""One side's labels. It has ``template_id`` and ``subject_id``, and may have more."""
+
+
+class Block(NamedTuple):
+    """Scores, with the number of each one's reference and probe. NaN is a failure to acquire."""
+
+    references: np.ndarray
+    probes: np.ndarray
+    scores: np.ndarray
+
+
+def check_size(n_scores: int) -> None:
+    """Refuse a score file beyond the limit, before any work is done."""
+    if n_scores > MAX_SCORES:
+        raise InputError(f"{n_scores:,} scores are over the limit of {MAX_SCORES:,} for a file.")
+
+
+def scored(
+    comparator: Comparator,
+    references: np.ndarray,
+    probes: np.ndarray,
+    partners: Sequence[np.ndarray] | None = None,
+) -> Iterator[Block]:
+    """Score each probe against its ``partners`` among the references, or against all."""
+    everyone = np.arange(len(references))
+    for start in range(0, len(probes), _PROBES_AT_ONCE):
+        batch = probes[start : start + _PROBES_AT_ONCE]
+        wanted = (
+            [everyone] * len(batch) if partners is None else partners[start : start + len(batch)]
+        )
+        rows = np.concatenate(wanted).astype(int)
+        columns = np.repeat(np.arange(len(batch)), [len(each) for each in wanted])
+        needed, places = (
+            (everyone, rows) if partners is None else np.unique(rows, return_inverse=True)
+        )
+        matrices = [
+            comparator.compare(references[needed[i : i + _REFERENCES_AT_ONCE]], batch)
+            for i in range(0, len(needed), _REFERENCES_AT_ONCE)
+        ]
+        if matrices:
+            yield Block(rows, start + columns, np.vstack(matrices)[places, columns])
+
+
+def write_scores(
+    path: PathLike, references: Columns, probes: Columns, blocks: Iterable[Block]
+) -> int:
+    """Write Bob's CSV if the name ends in ``.csv``, else its four columns. Return the count."""
+    if Path(path).suffix == ".csv":
+        names = [f"probe_{name}" for name in probes] + [f"bio_ref_{name}" for name in references]
+        header = ",".join(map(_cell, [*names, "score"])) + "\n"
+        of_probes, of_references = (_lines(s.values(), _cell, ",") for s in (probes, references))
+    else:
+        header = ""
+        of_references = _lines([references["subject_id"]], _word, " ")
+        of_probes = _lines([probes["subject_id"], probes["template_id"]], _word, " ")
+    count = 0
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        file.write(header.encode())
+        for block in blocks:
+            labels = [of_probes.take(block.probes), of_references.take(block.references)]
+            file.write(_joined(*(labels if header else labels[::-1]), block.scores))
+            count += len(block.scores)
+    return count
+
+
+def _joined(first: pa.Array, second: pa.Array, scores: np.ndarray) -> pa.Buffer:
+    # Most scores recur, so each is turned into text once.
+    distinct = pa.array(scores).dictionary_encode()
+    numbers = distinct.dictionary.cast(pa.large_string()).take(distinct.indices)
+    end, gap = (pa.scalar(text, pa.large_string()) for text in ("\n", ""))
+    lines = pc.binary_join_element_wise(first, second, numbers, end, gap)
+    return lines.buffers()[2][: np.frombuffer(lines.buffers()[1], np.int64)[len(lines)]]
+
+
+def _lines(
+    columns: Iterable[Sequence[object]], escape: Callable[[str], str], separator: str
+) -> pa.Array:
+    cells = [[escape(str(value)) + separator for value in column] for column in columns]
+    return pa.array(map("".join, zip(*cells, strict=True)), pa.large_string())
+
+
+def _cell(text: str) -> str:
+    # Bob reads a subject named NA as missing, and would then call its mated pairs non-mated.
+    text = "'" + text if text in STR_NA_VALUES else as_cell(text)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",\r\n]', text) else text
+
+
+def _word(text: str) -> str:
+    return re.sub(r'[\s%"]', lambda match: quote(match[0]), text)
