@@ -16,7 +16,7 @@ from .arrays import Array, Arrays
 
 
 def npy_array(path: Path) -> Array:
-    return _npy(path.name, partial(path.open, "rb"))
+    return _npy(path.name, lambda: path.open("rb"))
 
 
 @contextmanager

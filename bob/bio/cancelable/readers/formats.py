@@ -11,6 +11,7 @@ from ..errors import MAX_TEMPLATE_LENGTH, InputError
 from ..files import PathLike
 from .containers import open_hdf5, open_npy, open_npz
 from .folders import read_folder
+from .matching import Side
 from .matlab import open_mat
 from .options import Options, about
 from .rows import Rows, rows_of_arrays
@@ -56,7 +57,7 @@ def read_embeddings(path: PathLike, *, labelled: bool = True, **options: Any) ->
     return _data_set(Path(path), rows.vectors, rows)
 
 
-def read_templates(path: PathLike, **options: Any) -> tuple[Embeddings, set[str]]:
+def read_templates(path: PathLike, **options: Any) -> Side:
     """Read rows that may be longer than embeddings, all zeros, or without labels.
 
     Returns them with the roles of the labels that the file itself holds, such as ``samples``.
@@ -66,7 +67,7 @@ def read_templates(path: PathLike, **options: Any) -> tuple[Embeddings, set[str]
     if bad.any():
         raise InputError(f"{path}: row {bad.argmax()} (counting from 0) holds NaN or infinity.")
     labels = _data_set(Path(path), np.ones((len(rows.vectors), 1)), rows)
-    return replace(labels, vectors=rows.vectors), set(rows.labels)
+    return Side(replace(labels, vectors=rows.vectors), set(rows.labels))
 
 
 def _read(path: Path, options: Options) -> Rows:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..errors import InputError
+from ..results import natural_order
 from . import names
 from .arrays import Array
 from .columns import Table, is_text, numbers
@@ -45,6 +46,8 @@ def read_parquet(path: Path, options: Options) -> Rows:
 
 def _rows(table: Table, options: Options) -> Rows:
     features = _chosen_features(table, options) or _evident_features(table, options)
+    if len(set(map(_series, features))) == 1:
+        features.sort(key=natural_order)
     if len(features) == 1 and _holds_vectors(table.columns[features[0]]):
         X = _unpacked(table, features[0], options)
     else:
@@ -54,6 +57,11 @@ def _rows(table: Table, options: Options) -> Rows:
     if options.layout == "columns":
         raise InputError("a table has its samples in rows; --layout is for matrices.")
     return label_rows(Array(X.shape, True, lambda: X), others, replace(options, layout="rows"))
+
+
+def _series(name: str) -> str:
+    """What the names f0, f1, f2... have in common."""
+    return re.sub(r"\d+", "0", name).casefold()
 
 
 def _candidates(table: Table, options: Options) -> list[str]:
@@ -105,7 +113,7 @@ class _FeatureFinder:
     def among(self, columns: list[str]) -> list[str]:
         series = defaultdict(list)
         for name in columns:
-            series[re.sub(r"\d+", "0", name).casefold()].append(name)
+            series[_series(name)].append(name)
         features = max(series.values(), key=len, default=[])
         if len(features) > 2 and len(features) > len(columns) / 4:
             outside = set(columns) - set(features)

@@ -159,7 +159,8 @@ def _without_titles(head: list[Line]) -> list[Line]:
 
 
 def _gathered(first: Line, rest: Iterator[Line], width: int) -> Cells:
-    chunks, batch, lines = [], [], []
+    chunks, batch = [], []
+    lines: list[int] = []
     header = first[1] if names.usual_labels(first[1]) and width > 2 else None
     for line, cells in chain([first], rest):
         if lines and cells == header:  # Files that were joined end to end repeat it.

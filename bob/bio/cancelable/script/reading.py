@@ -1,5 +1,6 @@
 """The options that say how to read a user's embeddings."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -45,16 +46,27 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def reader_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options, and pass the given ones as ``reading``, for ``read_embeddings``."""
+def reader_options(command: Callable[..., Any], of: str = "") -> Callable[..., Any]:
+    """Add the options, and pass the given ones as ``reading``, for ``read_embeddings``.
+
+    For a second file, ``of="protected"`` adds ``--protected-subjects`` and the like, which the
+    help leaves out, and passes them as ``protected_reading``.
+    """
+    keyword = f"{of}_reading" if of else "reading"
 
     @wraps(command)
     def gathering(*args: Any, **kwargs: Any) -> Any:
-        values = {name: kwargs.pop(f"reading_{name}") for name in _OPTIONS}
-        given = {name: value for name, value in values.items() if value is not None}
-        return command(*args, reading=given, **kwargs)
+        values = {name: kwargs.pop(f"{keyword}_{name}") for name in _OPTIONS}
+        kwargs[keyword] = {name: value for name, value in values.items() if value is not None}
+        return command(*args, **kwargs)
 
     decorated: Callable[..., Any] = gathering
     for name, (flag, settings) in reversed(_OPTIONS.items()):
-        decorated = click.option(flag, f"reading_{name}", default=None, **settings)(decorated)
+        names = prefixed(flag, of) if of else flag, f"{keyword}_{name}"
+        decorated = click.option(*names, default=None, hidden=bool(of), **settings)(decorated)
     return decorated
+
+
+def prefixed(text: str, of: str) -> str:
+    """The text with each of these options renamed for a second file."""
+    return re.sub(rf"--(?=(no-)?({'|'.join(_OPTIONS)})\b)", f"--{of}-", text)

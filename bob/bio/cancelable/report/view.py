@@ -1,0 +1,113 @@
+"""One data set's results, arranged for look-up."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..results import (
+    BASELINE,
+    CONTROLS,
+    DatasetInfo,
+    Figure,
+    Results,
+    family,
+    natural_order,
+    scheme_order,
+)
+
+_TITLES = {
+    BASELINE: "Unprotected",
+    "biohash": "BioHash",
+    "mlp-hash": "MLP-Hash",
+    "bloom-filter": "Bloom filters",
+    "iom-grp": "IoM-GRP",
+    "iom-urp": "IoM-URP",
+    "rand-hash": "Rand-Hash",
+    "key-only": "Key-only control",
+    "reversible": "Reversible control",
+}
+
+
+class View:
+    """The figures, curves and schemes of one data set; ``slug`` names its files."""
+
+    def __init__(self, results: Results, info: DatasetInfo, slug: str) -> None:
+        self.info, self.slug = info, slug
+        self.figures = {
+            (f.scheme, f.scenario, f.metric): _finite(f)
+            for f in results.figures
+            if f.dataset == info.name
+        }
+        self.curves = {
+            (c.scheme, c.scenario, c.kind): c.columns
+            for c in results.curves
+            if c.dataset == info.name
+        }
+        self.details = {s.scheme: s for s in results.schemes if s.dataset == info.name}
+        self.schemes = sorted({key[0] for key in self.figures} | {*self.details}, key=scheme_order)
+
+    @property
+    def title(self) -> str:
+        unsaid = self.info.source == "synthetic" and "synthetic" not in self.info.name
+        return printable(self.info.name) + (" (synthetic)" if unsaid else "")
+
+    @property
+    def candidates(self) -> list[str]:
+        """The schemes under test, which the baseline and the controls are not."""
+        return [s for s in self.schemes if family(s) not in (BASELINE, *CONTROLS)]
+
+    def measured(self, scheme: str, scenario: str, metric: str) -> Figure | None:
+        """The figure, if it has a value."""
+        figure = self.figures.get((scheme, scenario, metric))
+        return None if figure is None or figure.value is None else figure
+
+    def value(self, scheme: str, scenario: str, metric: str) -> float | None:
+        figure = self.measured(scheme, scenario, metric)
+        return figure.value if figure else None
+
+    def metrics(self, pattern: re.Pattern[str]) -> list[str]:
+        """The metrics here whose names match."""
+        found = {metric for _, _, metric in self.figures if pattern.fullmatch(metric)}
+        return sorted(found, key=natural_order)
+
+    def error(self, scheme: str) -> str:
+        return printable(self.details[scheme].error) if scheme in self.details else ""
+
+
+def views(results: Results) -> list[View]:
+    """A view of each data set, with slugs that are distinct and safe in any file system."""
+    found: dict[str, View] = {}
+    for info in results.datasets:
+        slug = stem = slugify(info.name)
+        number = 1
+        while slug in found:
+            number += 1
+            slug = f"{stem}-{number}"
+        found[slug] = View(results, info, slug)
+    return list(found.values())
+
+
+def slugify(text: str) -> str:
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall("[a-z0-9]+", plain))[:60] or "data"
+
+
+def scheme_title(scheme: str) -> str:
+    """``BioHash (length=128)`` for ``biohash:length=128``."""
+    name, *parameters = scheme.split(":")
+    suffix = f" ({', '.join(parameters)})" if parameters else ""
+    return printable(_TITLES.get(name, name) + suffix)
+
+
+def printable(text: str, can_show: Callable[[str], bool] = str.isprintable) -> str:
+    """The text on one line, with the code point of each character that cannot be shown."""
+    line = unicodedata.normalize("NFC", " ".join(text.split()))
+    return "".join(c if can_show(c) else f"[U+{ord(c):04X}]" for c in line)
+
+
+def _finite(figure: Figure) -> Figure:
+    if figure.value is None or math.isfinite(figure.value):
+        return figure
+    return replace(figure, value=None, note=figure.note or f"The result is {figure.value}.")
