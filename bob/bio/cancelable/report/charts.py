@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
+from ..files import file_name
 from .det import draw_det
 from .distributions import d_sys_text, draw_distributions
 from .measures import SCENARIO_TITLES
 from .style import Looks, house_style, rendered
 from .tradeoffs import draw_sweeps, draw_tradeoff
-from .view import View, printable, scheme_title, slugify
+from .view import View, printable, scheme_title
 
 #: The title of each kind of figure, and how to read it.
 KINDS = {
@@ -77,7 +78,7 @@ def _drawings(view: View, look: Looks) -> Iterator[tuple[str, str, Figure, str]]
     if tradeoff := draw_tradeoff(view, look):
         yield "tradeoff", "", tradeoff, ""
     for parameter, figure in draw_sweeps(view, look):
-        yield "sweep", slugify(parameter), figure, f"Sweep of {printable(parameter)}."
+        yield "sweep", file_name(parameter), figure, f"Sweep of {printable(parameter)}."
 
 
 def _heading(view: View, scheme: str, scenario: str) -> str:

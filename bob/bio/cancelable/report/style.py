@@ -142,6 +142,6 @@ def rendered(figure: Figure, kind: str) -> bytes:
 
 @cache
 def _glyphs() -> set[int]:
-    bold = font_manager.findfont(font_manager.FontProperties("DejaVu Sans", weight="bold"))
-    fonts = (font_manager.findfont("DejaVu Sans"), bold)
-    return set.intersection(*(set(font_manager.get_font(font).get_charmap()) for font in fonts))
+    faces = (font_manager.FontProperties(weight=weight) for weight in ("normal", "bold"))
+    fonts = (font_manager.get_font(font_manager.findfont(face)) for face in faces)
+    return set.intersection(*(set(font.get_charmap()) for font in fonts))

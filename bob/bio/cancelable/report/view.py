@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 
+from ..files import file_name
 from ..results import (
     BASELINE,
     CONTROLS,
@@ -33,8 +34,8 @@ _TITLES = {
 class View:
     """The figures, curves and schemes of one data set; ``slug`` names its files."""
 
-    def __init__(self, results: Results, info: DatasetInfo, slug: str) -> None:
-        self.info, self.slug = info, slug
+    def __init__(self, results: Results, info: DatasetInfo) -> None:
+        self.info, self.slug = info, file_name(info.name)
         self.figures = {
             (f.scheme, f.scenario, f.metric): _finite(f)
             for f in results.figures
@@ -77,21 +78,7 @@ class View:
 
 
 def views(results: Results) -> list[View]:
-    """A view of each data set, with slugs that are distinct and safe in any file system."""
-    found: dict[str, View] = {}
-    for info in results.datasets:
-        slug = stem = slugify(info.name)
-        number = 1
-        while slug in found:
-            number += 1
-            slug = f"{stem}-{number}"
-        found[slug] = View(results, info, slug)
-    return list(found.values())
-
-
-def slugify(text: str) -> str:
-    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-    return "-".join(re.findall("[a-z0-9]+", plain))[:60] or "data"
+    return [View(results, info) for info in results.datasets]
 
 
 def scheme_title(scheme: str) -> str:
