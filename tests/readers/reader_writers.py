@@ -71,6 +71,11 @@ def csv_with_metadata(path, X, subjects, samples):
 
 
 @writer(".csv")
+def csv_with_columns_in_alphabetical_order(path, X, subjects, samples):
+    frame(X, subjects, samples).sort_index(axis=1).to_csv(path)
+
+
+@writer(".csv")
 def csv_without_header(path, X, subjects, samples):
     frame(X, subjects, samples).to_csv(path, header=False)
 
@@ -175,4 +180,5 @@ def folder_of_bob_checkpoints(path, X, subjects, samples):
 
     for x, subject, sample in zip(X, subjects, samples, strict=True):
         target = path / "extractor" / subject / f"{sample}.h5"
-        bob.io.base.save(x[None], str(target), create_directories=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        bob.io.base.save(x[None], str(target))

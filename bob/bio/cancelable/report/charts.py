@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from ..files import file_name
 from .det import draw_det
-from .distributions import d_sys_text, draw_distributions
+from .distributions import Panel, draw_distributions
 from .measures import SCENARIO_TITLES
 from .style import Looks, house_style, rendered
 from .tradeoffs import draw_sweeps, draw_tradeoff
@@ -21,7 +21,8 @@ KINDS = {
     ),
     "scores": (
         "Score distributions",
-        "Each distribution is scaled to its own peak. The less the two overlap, the better.",
+        "Each distribution is smoothed a little and scaled to its own peak. The less the two "
+        "overlap, the better.",
     ),
     "linkability": (
         "D(s)",
@@ -65,11 +66,8 @@ def _drawings(view: View, look: Looks) -> Iterator[tuple[str, str, Figure, str]]
     if any(kind == "det" for _, _, kind in view.curves):
         yield "det", "", *draw_det(view, look)
     for scenario, title in SCENARIO_TITLES.items():
-        panels = [
-            (_heading(view, scheme, scenario), columns)
-            for scheme in view.schemes
-            if (columns := view.curves.get((scheme, scenario, "scores"))) and columns["score"]
-        ]
+        drawn = [s for s in view.schemes if (s, scenario, "scores") in view.curves]
+        panels = [_panel(view, scheme, scenario) for scheme in drawn]
         if panels and scenario == "per-sample":
             yield "linkability", "", draw_distributions(f"D(s): {view.title}", panels), ""
         elif panels:
@@ -81,6 +79,7 @@ def _drawings(view: View, look: Looks) -> Iterator[tuple[str, str, Figure, str]]
         yield "sweep", file_name(parameter), figure, f"Sweep of {printable(parameter)}."
 
 
-def _heading(view: View, scheme: str, scenario: str) -> str:
-    d_sys = view.figures.get((scheme, scenario, "d_sys"))
-    return scheme_title(scheme) + (f"\n{d_sys_text(d_sys.value, d_sys.floor)}" if d_sys else "")
+def _panel(view: View, scheme: str, scenario: str) -> Panel:
+    d_sys = view.measured(scheme, scenario, "d_sys")
+    figures = (d_sys.value, d_sys.floor) if d_sys else ()
+    return Panel(scheme_title(scheme), view.curves[scheme, scenario, "scores"], *figures)

@@ -44,15 +44,17 @@ def _curve(view: View, scheme: str, scenario: str) -> dict[str, list[float]] | N
 def _frame(ax: Axes, view: View, title: str) -> None:
     ax.set(title=title, xlabel="False match rate (%)", ylabel="False non-match rate (%)")
     ax.grid(True)
-    axes = ((ax.xaxis, ax.set_xlim, view.info.non_mated), (ax.yaxis, ax.set_ylim, view.info.mated))
-    for axis, set_limits, pairs in axes:
-        decades = min(max(math.ceil(math.log10(pairs + 1)), 2), 6)
-        small = [10.0**-n for n in range(decades, 1, -1) if n < 5 or n % 2 == decades % 2]
-        if axis is ax.xaxis and decades > 4:  # Their labels would overlap.
-            small = [rate for rate in small if rate != 1e-4 or decades == 6]
-        ticks = [*small, 0.05, 0.2, 0.5, 0.8]
+    # One false match is no rate, so that axis stops sooner; one false non-match still shows.
+    axes = (
+        (ax.xaxis, ax.set_xlim, math.floor(math.log10(view.info.non_mated + 1))),
+        (ax.yaxis, ax.set_ylim, math.ceil(math.log10(view.info.mated + 1))),
+    )
+    for axis, set_limits, resolved in axes:
+        decades = min(max(resolved, 2), 6)
+        crowded = axis is ax.xaxis and decades > 4
+        ticks = [10.0**-n for n in range(decades, 1, -2 if crowded else -1)] + [0.05, 0.2, 0.5, 0.8]
         axis.set_ticks(ndtri(ticks), [percent(tick) for tick in ticks])
-        set_limits(ndtri(10.0**-decades), ndtri(_HIGHEST))
+        set_limits(ndtri(ticks[0]), ndtri(_HIGHEST))
 
 
 def _draw_curve(ax: Axes, view: View, scheme: str, scenario: str, look: Looks) -> str:
@@ -63,6 +65,7 @@ def _draw_curve(ax: Axes, view: View, scheme: str, scenario: str, look: Looks) -
     if view.value(scheme, "normal" if scheme == BASELINE else scenario, "eer") == 0:
         return "EER is 0"
     x, y = (ndtri(np.clip(curve[rate], 1e-12, 1 - 1e-12)) for rate in ("fmr", "fnmr"))
-    ax.plot(x, y, markevery=(0.02 * (len(ax.lines) % 8), 0.16), markersize=3.5, **look[scheme])
+    markers = 0.02 * (len(ax.lines) % 8), 0.16
+    ax.plot(x, y, markevery=markers, ms=3.5, zorder=2 + (scheme == BASELINE), **look[scheme])
     inside = (x >= ax.get_xlim()[0]) & (y >= ax.get_ylim()[0])
     return "" if inside.any() else "its errors are too few"

@@ -36,6 +36,7 @@ def as_html(
     }
     return environment.get_template("report.html.j2").render(
         runs=results.runs,
+        repeated=any(run.get("repeats", 1) > 1 for run in results.runs),
         views=views,
         table_sections=_sections(tables.KINDS, all_tables),
         chart_sections=_sections(charts.KINDS, all_charts),

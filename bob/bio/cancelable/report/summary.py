@@ -35,7 +35,7 @@ _LINKAGE = {"d_sys_known_keys": "with the keys", "d_sys_keyless": "without any k
 
 @dataclass(frozen=True)
 class Finding:
-    """What one criterion shows. ``verdict`` is a word or two, and ``alarm`` marks a bad one."""
+    """What one criterion shows. ``verdict`` is its headline, and ``alarm`` marks a bad one."""
 
     criterion: str
     verdict: str
@@ -79,7 +79,7 @@ def control_checks(view: View) -> list[Check]:
 def _summary(view: View, scheme: str) -> Summary:
     findings = [part(view, scheme) for part in (_recognition, _unlinkability, _irreversibility)]
     flags = [part(view, scheme) for part in (_misleading_d_sys, _misleading_information)]
-    found, raised = [f for f in findings if f.text], [flag for flag in flags if flag]
+    found, raised = list(filter(None, findings)), list(filter(None, flags))
     return Summary(scheme, scheme_title(scheme), found, raised, view.error(scheme))
 
 
@@ -114,26 +114,31 @@ def _number(figure: Figure, *, floor: bool = True) -> str:
     return text
 
 
-def _recognition(view: View, scheme: str) -> Finding:
+def _recognition(view: View, scheme: str) -> Finding | None:
     cases = (
         (scheme, "stolen", "with a stolen token"),
         (BASELINE, "normal", "unprotected"),
         (scheme, "normal", "while keys stay secret"),
     )
-    stolen = view.measured(scheme, "stolen", "eer")
+    found = [(view.figures.get((whose, scenario, "eer")), when) for whose, scenario, when in cases]
+    if not any(figure and figure.scheme == scheme for figure, _ in found):
+        return None
     parts = [
-        f"{_number(figure)} {when}"
-        for whose, scenario, when in cases
-        if stolen and (figure := view.measured(whose, scenario, "eer"))
+        f"{'not available' if figure.value is None else _number(figure)} {when}"
+        for figure, when in found
+        if figure
     ]
-    return Finding("Recognition", "", f"EER {'; '.join(parts)}." if parts else "")
+    rest = f"It is {' and '.join(parts[1:])}." if parts[1:] else ""
+    return Finding("Recognition", f"EER {parts[0]}", rest)
 
 
-def _unlinkability(view: View, scheme: str) -> Finding:
+def _unlinkability(view: View, scheme: str) -> Finding | None:
     means = {"d_sys": "by its own comparator", **_LINKAGE}
     figures = _measured(view, scheme, "per-sample", *means)
     parts = [f"{_number(figure)} {means[figure.metric]}" for figure in figures]
-    text = f"D_sys {'; '.join(parts)}." if parts else ""
+    if not figures:
+        return None
+    text = f"D_sys {'; '.join(parts)}."
     successes = {figure.metric for figure in figures if _succeeds(figure)}
     if successes:
         how = "with the keys" if successes == {"d_sys_known_keys"} else "without keys"
@@ -142,14 +147,16 @@ def _unlinkability(view: View, scheme: str) -> Finding:
     return Finding("Unlinkability", _without_success(figures, attacked, "linked"), text)
 
 
-def _irreversibility(view: View, scheme: str) -> Finding:
+def _irreversibility(view: View, scheme: str) -> Finding | None:
     attacks = _measured(view, scheme, "stolen", *_INVERSION)
     sentences = {
-        "inversion_cosine": "With the key, the embedding is recovered to cosine {}.",
-        "inversion_success": "The unprotected system accepts {} of the recovered embeddings.",
-        "mutual_information": "Mutual information with a stolen token is {}.",
+        "inversion_cosine": "Recovered to cosine {}.",
+        "inversion_success": "The unprotected system accepts {}.",
+        "mutual_information": "Mutual information {}.",
     }
     figures = _measured(view, scheme, "stolen", *sentences)
+    if not figures:
+        return None
     text = " ".join(sentences[figure.metric].format(_number(figure)) for figure in figures)
     if any(map(_succeeds, attacks)):
         return Finding("Irreversibility", "Inverted with the key", text, alarm=True)

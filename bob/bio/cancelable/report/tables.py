@@ -257,13 +257,13 @@ def _cost(view: View) -> Table:
     details = [view.details[scheme] for scheme in view.schemes if scheme in view.details]
     scenarios = [s for s in SCENARIO_TITLES if any(s in info.seconds for info in details)]
     columns = [Column(Measure("Template size", "bits", 0))]
-    columns += [Column(Measure(SCENARIO_TITLES[s], "ms", 3), "Time a sample") for s in scenarios]
+    columns += [Column(Measure(SCENARIO_TITLES[s], "microseconds", 1), "Time") for s in scenarios]
     rows = [
         _row(
             view,
             info.scheme,
             [Cell(info.template_bits)]
-            + [Cell(1000 * info.seconds[s] if s in info.seconds else None) for s in scenarios],
+            + [Cell(1e6 * info.seconds[s] if s in info.seconds else None) for s in scenarios],
         )
         for info in details
         if info.template_bits is not None or info.seconds

@@ -19,7 +19,7 @@ _SWEPT = (
     ("stolen", "eer", "EER"),
     ("stolen", "inversion_cosine", "Inversion"),
     ("stolen", "mutual_information", "Mutual information"),
-    ("per-sample", "d_sys", "D_sys"),
+    ("per-sample", "d_sys", "Linkability"),
 )
 
 Series = dict[float, str]
@@ -80,6 +80,7 @@ def draw_sweeps(view: View, look: Looks) -> Iterator[tuple[str, Drawing]]:
             _sweep_axis(ax, parameter, sorted({x for series in lines for x in series}))
             ax.set_title(f"{name}, {SCENARIO_TITLES[scenario].lower()}")
             ax.set_ylabel(measure(metric).legend)
+            ax.set_ylim(min(0, ax.dataLim.ymin), 1.08 * ax.get_ylim()[1])
         if panels:
             yield parameter, figure
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _EXAMPLE = """\b
 Example:
   bob bio cancelable benchmark -s biohash --no-attacks --write-scores -o results
-  bob bio cancelable unlinkability results/scores/synthetic-small/biohash/per-sample.csv"""
+  bob bio cancelable unlinkability results/scores/synthetic-small/biohash-per-sample.csv"""
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -54,7 +54,7 @@ def unlinkability(
     """
     from ..metrics import Counts
     from ..metrics.unlinkability import d_sys_of, distributions, maximal_linkability_of
-    from ..report.distributions import d_sys_text, save_linkability
+    from ..report.distributions import Panel, save_distributions
     from ..report.measures import describe
 
     if output.suffix.lower() not in (".pdf", ".png", ".svg"):
@@ -67,7 +67,7 @@ def unlinkability(
     click.echo("Lower is better. The floor is what two samples of one distribution would score.")
     names = ", ".join(path.name for path in (*scores, mated, non_mated) if path)
     columns = distributions(counts, omega)._asdict()
-    save_linkability(output, f"D(s): {names}", d_sys_text(d_sys.value, d_sys.floor), columns)
+    save_distributions(output, f"D(s): {names}", Panel("", columns, d_sys.value, d_sys.floor))
     click.echo(f"The plot is {output}")
 
 
