@@ -1,0 +1,80 @@
+"""Someone who has templates and their keys, and wants the embeddings."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..embeddings import Embeddings
+from ..errors import InputError
+from ..schemes import Scheme
+from . import back_projection
+from .channels import CHANNELS
+from .knowledge import Knowledge, Leak
+from .learned import DRAWS, learned
+from .posterior import posterior
+
+
+class Adversary:
+    """Inverts templates. Nothing here takes a victim's embedding.
+
+    Parameters
+    ----------
+    scheme
+        With its key. A copy of it is fitted on ``population``.
+    population
+        Embeddings of other persons than the victims.
+    seed
+        For the draws of the learned attack.
+
+    Examples
+    --------
+    >>> from bob.bio.cancelable import BioHash, Key
+    >>> X = np.random.default_rng(0).normal(size=(201, 32))
+    >>> scheme = BioHash(Key.from_seed(0), length=256)
+    >>> adversary = Adversary(scheme, Embeddings.create("others", X[1:], range(200)))
+    >>> guess = adversary.invert([Leak(scheme.transform(X[:1]))])
+    >>> bool(guess[0] @ X[0] > 0.95 * np.linalg.norm(X[0]))
+    True
+    """
+
+    def __init__(self, scheme: Scheme, population: Embeddings, seed: int = 0) -> None:
+        self.knowledge = Knowledge(scheme, population, seed)
+
+    @property
+    def attacks(self) -> list[str]:
+        """The attacks that apply to the scheme, the usually strongest first."""
+        design = self.knowledge.design
+        applies = {
+            "posterior": design in CHANNELS,
+            "back_projection": design in back_projection.DESIGNS,
+            "learned": True,
+        }
+        return [name for name in applies if applies[name]]
+
+    def invert(
+        self, leaks: Sequence[Leak], attack: str | None = None, draws: int = DRAWS
+    ) -> np.ndarray:
+        """One embedding of length 1 for each victim, from their templates in all the ``leaks``."""
+        return next(self.stages(leaks, [len(leaks)], attack or self.attacks[0], draws))
+
+    def stages(
+        self, leaks: Sequence[Leak], counts: Sequence[int], attack: str, draws: int = DRAWS
+    ) -> Iterator[np.ndarray]:
+        """:meth:`invert` for the first few leaks, for each of the ascending ``counts``."""
+        if attack not in self.attacks:
+            raise InputError(f"attack must be one of {', '.join(self.attacks)}, not {attack!r}.")
+        if attack == "learned":
+            estimates = (learned(self.knowledge, leaks[:count], draws) for count in counts)
+        else:
+            method = posterior if attack == "posterior" else back_projection.back_projection
+            steps = enumerate(method(self.knowledge, leaks), 1)
+            estimates = (estimate for count, estimate in steps if count in counts)
+        return map(self.knowledge.embeddings, estimates)
+
+    def blind_guess(self) -> np.ndarray:
+        """The best single guess without a template: the population's mean direction."""
+        return self.knowledge.embeddings(self.knowledge.prior.mean[None])
+
+    def mirrored(self, guesses: np.ndarray) -> np.ndarray:
+        """The other embedding with the same template, for a scheme that is blind to the sign."""
+        return self.knowledge.embeddings(-self.knowledge.prepared(guesses))

@@ -1,0 +1,76 @@
+"""What a scheme costs to attack, counted and not timed, so that results repeat on any machine."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..schemes import OrthogonalMap, QuantisedScheme, Scheme
+from ..schemes.maps import KeyedMap
+
+MAX_VALUES = 2**23
+"""Most numbers in one intermediate array."""
+
+MAX_WEIGHTS = 2**26
+"""Most matrix entries held at once."""
+
+_DRAW = 32  # A random number, or a step outside BLAS, takes as long as this many multiply-adds.
+
+
+class Cost(NamedTuple):
+    """The sizes of one key's work.
+
+    Attributes
+    ----------
+    weights
+        Entries in the key's matrices.
+    values
+        Numbers computed for a row before quantisation.
+    building
+        Multiply-adds to build the matrices.
+    scratch
+        Numbers held for a while during that.
+    """
+
+    weights: int
+    values: int
+    building: int
+    scratch: int
+
+    @classmethod
+    def of(cls, scheme: Scheme, d: int) -> Self:
+        """Measure a scheme on rows of ``d`` features."""
+        parameters = scheme.parameters(d)
+        parts = parameters if isinstance(parameters, list | tuple) else [parameters]
+        maps = [part for part in parts if isinstance(part, KeyedMap)]
+        row = np.linspace(-1, 2, d, dtype=np.float32)[None]
+        projects = isinstance(scheme, QuantisedScheme)
+        step = scheme.project if projects else scheme.apply  # type: ignore[attr-defined]
+        width = np.size(step(parameters, row / np.linalg.norm(row)))
+        values = max(d, width, *(part.n_out for part in maps))
+        weights = sum(part.n_in * part.n_out for part in maps)
+        rotations = [
+            (part.n_in * max(part.n_in, part.n_out), part.n_out)
+            for part in maps
+            if isinstance(part, OrthogonalMap)
+        ]
+        building = _DRAW * weights + sum(size * steps for size, steps in rotations)
+        return cls(weights, values, building, 2 * max((size for size, _ in rotations), default=0))
+
+    @property
+    def row(self) -> int:
+        """Multiply-adds to protect one of many rows under a key."""
+        return self.weights + _DRAW * self.values
+
+    @property
+    def fresh_key(self) -> int:
+        """Multiply-adds to protect one row under a new key."""
+        return _DRAW * (self.weights + _DRAW * self.values)
+
+    @property
+    def rows_at_once(self) -> int:
+        return max(MAX_VALUES // self.values, 1)
+
+    @property
+    def keys_at_once(self) -> int:
+        """How many keys' matrices fit in memory together; none for the largest schemes."""
+        return max(MAX_WEIGHTS * 5 // 4 - self.scratch, 0) // max(self.weights, 1)

@@ -1,0 +1,115 @@
+"""The figures of the stolen scenario. The victims' embeddings stay here, with the referee."""
+
+from functools import partial
+
+import numpy as np
+
+from ..comparators import Cosine
+from ..embeddings import Embeddings
+from ..metrics import Estimate
+from ..metrics.estimate import NotAvailable
+from ..schemes import Scheme
+from ..schemes.inputs import unit_rows
+from .acceptance import System, success_rate
+from .adversary import Adversary
+from .costs import Cost
+from .intervals import mean_estimate
+from .knowledge import Leak
+from .outcomes import or_reason
+from .victims import MIN_PERSONS, Cast
+
+VICTIMS = 64
+
+_IMPOSTORS = 512
+_KEY_IDS = (None, "second", "third", "fourth")
+_MULTIPLES = {2: "inversion_cosine_2_templates", 4: "inversion_cosine_4_templates"}
+_METRICS = ("inversion_cosine", "inversion_success", "renewal_success", *_MULTIPLES.values())
+
+
+def inversion_figures(
+    scheme: Scheme, data: Embeddings, seed: int, background: Embeddings | None = None
+) -> dict[str, Estimate]:
+    """What an adversary who has the key recovers from the templates of a seeded set of victims.
+
+    The adversary learns from ``background``, or else from the other persons of ``data``.
+
+    Returns
+    -------
+    An estimate for each metric. Where the data cannot support one, its note says why.
+    """
+    try:
+        trial = _Trial(scheme, data, seed, background)
+    except NotAvailable as reason:
+        return dict.fromkeys(_METRICS, Estimate(None, note=str(reason)))
+    return trial.figures()
+
+
+class _Trial:
+    def __init__(
+        self, scheme: Scheme, data: Embeddings, seed: int, background: Embeddings | None
+    ) -> None:
+        cast = Cast(data, seed, background)
+        affordable = Cost.of(scheme, data.vectors.shape[1]).rows_at_once
+        if affordable < MIN_PERSONS:
+            raise NotAvailable("the scheme computes too many values for each row to be attacked")
+        victims = cast.subjects(min(VICTIMS, affordable))
+        self.adversary = Adversary(scheme, cast.population(victims), seed)
+        self.knowledge = self.adversary.knowledge
+        self.victims = data.take([rows[0] for rows in victims])
+        self.truth = unit_rows(self.victims.vectors)
+        self.has_second = np.array([len(rows) > 1 for rows in victims])
+        self.seconds = data.take([rows[1] for rows in victims if len(rows) > 1])
+        self.impostors = data.take(np.sort(cast.firsts[: min(_IMPOSTORS, 2 * affordable)]))
+        self.blind_guess = self.adversary.blind_guess()
+        self.leaks = [Leak(self.knowledge.protect(self.victims.vectors, k), k) for k in _KEY_IDS]
+        self.guesses: dict[str, np.ndarray] = {}
+
+    def figures(self) -> dict[str, Estimate]:
+        each = {name: or_reason(partial(self._attack, name)) for name in self.adversary.attacks}
+        best = max(self.guesses, key=lambda name: self._cosines(self.guesses[name]).mean())
+        note = f"{best.replace('_', '-')} attack on {len(self.truth)} victims"
+        missing = [estimate.note for estimate in each.values() if estimate.value is None]
+        figures = {"inversion_cosine": each[best]._replace(note="; ".join([note, *missing]))}
+        figures |= {f"inversion_cosine_{name}": estimate for name, estimate in each.items()}
+        if self.knowledge.sign_blind:
+            figures["inversion_cosine_up_to_sign"] = self._up_to_sign(self.guesses[best])
+        return figures | self._successes(self.guesses[best]) | self._multiples(best)
+
+    def _attack(self, name: str) -> Estimate:
+        self.guesses[name] = self.adversary.invert(self.leaks[:1], name)
+        return self._mean_cosine(self.guesses[name])
+
+    def _cosines(self, guesses: np.ndarray) -> np.ndarray:
+        return (guesses * self.truth).sum(axis=1).clip(-1, 1)
+
+    def _mean_cosine(self, guesses: np.ndarray, note: str = "") -> Estimate:
+        blind = self._cosines(self.blind_guess)
+        return mean_estimate(self._cosines(guesses), blind, self.victims.persons, note)
+
+    def _up_to_sign(self, guesses: np.ndarray) -> Estimate:
+        values, blind = (
+            np.maximum(self._cosines(X), self._cosines(self.adversary.mirrored(X)))
+            for X in (guesses, self.blind_guess)
+        )
+        note = "the better of two guesses, since x and -x give the same template"
+        return mean_estimate(values, blind, self.victims.persons, note)
+
+    def _successes(self, guesses: np.ndarray) -> dict[str, Estimate]:
+        renew = partial(self.knowledge.protect, key_id="renewed")
+        comparator = self.knowledge.scheme.bulk_comparator()
+        systems = {
+            "inversion_success": System(np.asarray, np.asarray, Cosine()),
+            "renewal_success": System(renew, partial(renew, probes=True), comparator),
+        }
+        trials = guesses[self.has_second], self.blind_guess, self.seconds, self.impostors
+        return {
+            metric: or_reason(partial(success_rate, system, *trials))
+            for metric, system in systems.items()
+        }
+
+    def _multiples(self, attack: str) -> dict[str, Estimate]:
+        stages = self.adversary.stages(self.leaks, list(_MULTIPLES), attack)
+        return {
+            metric: self._mean_cosine(guesses, f"one embedding under {count} keys")
+            for (count, metric), guesses in zip(_MULTIPLES.items(), stages, strict=True)
+        }

@@ -1,0 +1,103 @@
+"""All that an adversary has. No victim's embedding is part of it."""
+
+from copy import copy
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..embeddings import Embeddings
+from ..protocol import codes
+from ..schemes import (
+    BioHash,
+    BloomFilter,
+    IoMGRP,
+    IoMURP,
+    MLPHash,
+    RandHash,
+    Reversible,
+    Scheme,
+)
+from ..schemes.inputs import unit_rows
+from .costs import Cost
+from .prior import Prior
+
+_BUILT_IN = (BioHash, MLPHash, BloomFilter, IoMGRP, IoMURP, RandHash, Reversible)
+_COMPUTATION = ("draw", "project", "apply", "prepare", "parameters", "transform")
+
+
+class Leak(NamedTuple):
+    """One template for each victim, and the ID of the key that all of them are under."""
+
+    templates: np.ndarray
+    key_id: str | None = None
+
+
+class Knowledge:
+    """A scheme with its key, and embeddings of other persons, on which the scheme is fitted.
+
+    Attacks estimate *prepared* rows, which are centred if the scheme centres.
+
+    Attributes
+    ----------
+    design
+        The built-in scheme that computes what this one does, if there is one.
+    """
+
+    def __init__(self, scheme: Scheme, population: Embeddings, seed: int) -> None:
+        self.scheme = copy(scheme).fit(population.vectors)
+        self.population, self.seed = population, seed
+        self.d = population.vectors.shape[1]
+        self.cost = Cost.of(scheme, self.d)
+        self.design = _design(scheme)
+        self._offset = self.scheme.mean_ if scheme.centre else np.zeros(self.d, np.float32)
+        self._draws = np.empty((0, self.d), np.float32)
+
+    @cached_property
+    def prior(self) -> Prior:
+        """The distribution of prepared rows."""
+        return Prior.fit(self.prepared(self.population.vectors), codes(self.population.persons))
+
+    @property
+    def sign_blind(self) -> bool:
+        """Whether a prepared row and its negative are known to give the same template."""
+        return self.design is IoMURP and self.scheme.order % 2 == 0
+
+    def draws(self, count: int) -> np.ndarray:
+        """The first ``count`` of a seeded series of prepared rows from the prior."""
+        if len(self._draws) < count:
+            self._draws = unit_rows(self.prior.draws(count, np.random.default_rng([self.seed, 3])))
+        return self._draws[:count]
+
+    def prepared(self, X: np.ndarray) -> np.ndarray:
+        """Embeddings as prepared rows."""
+        return unit_rows(unit_rows(X) - self._offset)
+
+    def embeddings(self, prepared: np.ndarray) -> np.ndarray:
+        """Undo :meth:`prepared`. A row shorter than 1, an unsure one, stays nearer the mean."""
+        prepared = prepared / np.linalg.norm(prepared, axis=1, keepdims=True).clip(1)
+        along = prepared @ self._offset
+        radius = np.sqrt((along**2 + 1 - self._offset @ self._offset).clip(0)) - along
+        X = self._offset + radius[:, None] * prepared
+        X[~X.any(axis=1)] = 1  # An estimate without a direction is still an attempt.
+        return unit_rows(X)
+
+    def protect(self, X: np.ndarray, key_id: str | None = None, probes: bool = False) -> np.ndarray:
+        """Templates, or probes, under one key."""
+        scheme = copy(self.scheme)  # The matrices that it builds go when it does.
+        step = scheme.probe if probes else scheme.transform
+        batches = np.split(X, range(self.cost.rows_at_once, len(X), self.cost.rows_at_once))
+        return np.concatenate(
+            [step(rows, None if key_id is None else [key_id] * len(rows)) for rows in batches]
+        )
+
+
+def _design(scheme: Scheme) -> type[Scheme] | None:
+    for design in _BUILT_IN:
+        if isinstance(scheme, design) and all(
+            name not in vars(scheme)
+            and getattr(type(scheme), name, None) is getattr(design, name, None)
+            for name in _COMPUTATION
+        ):
+            return design
+    return None

@@ -1,0 +1,100 @@
+"""The black-box attack: protect draws from the prior under the key, and regress them on that."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from .costs import MAX_VALUES
+from .knowledge import Knowledge, Leak
+
+Encoding = Callable[[np.ndarray], np.ndarray]
+
+DRAWS = 4096
+
+_MIN_DRAWS = 256
+_MAX_UNKNOWNS = 2048
+_WORK_PER_DRAW = 2**24
+_RIDGES = (1e-3, 0.3, 3)  # In units of the features' total variance.
+_MAX_SYMBOLS = 256
+
+
+def learned(knowledge: Knowledge, leaks: Sequence[Leak], draws: int = DRAWS) -> np.ndarray:
+    """Estimates from all the leaks together.
+
+    Draws that are held out choose how to read the templates, and how strongly to regularise.
+    """
+    budget = draws * _WORK_PER_DRAW
+    X = knowledge.draws(min(draws, max(budget // knowledge.cost.row, _MIN_DRAWS)))
+    embeddings = knowledge.embeddings(X)
+    known = np.hstack([knowledge.protect(embeddings, leak.key_id) for leak in leaks])
+    checks, victims = len(X) // 16, np.hstack([leak.templates for leak in leaks])
+    queries = np.vstack([known[:checks], victims])
+    mean = knowledge.prior.mean
+    candidates = [np.tile(mean, (len(queries), 1))]
+    for encode in _encodings(known):
+        fits = _regressions(encode, known[checks:], X[checks:] - mean, queries, budget)
+        candidates += [mean + fit for fit in fits]
+    return min(candidates, key=lambda guess: np.square(guess[:checks] - X[:checks]).sum())[checks:]
+
+
+def _encodings(templates: np.ndarray) -> Iterator[Encoding]:
+    """Templates may hold numbers, indices or packed bits."""
+    yield np.asarray
+    if templates.dtype.kind in "ui":
+        low, high = int(templates.min()), int(templates.max())
+        if 1 < high - low < _MAX_SYMBOLS:
+            yield partial(_one_hot, symbols=np.arange(low, high + 1))
+        if high >= _MAX_SYMBOLS // 2:
+            yield lambda part: np.unpackbits(np.ascontiguousarray(part).view(np.uint8), axis=1)
+
+
+def _one_hot(templates: np.ndarray, symbols: np.ndarray) -> np.ndarray:
+    return (templates[..., None] == symbols.astype(templates.dtype)).reshape(len(templates), -1)
+
+
+def _regressions(
+    encode: Encoding, known: np.ndarray, X: np.ndarray, queries: np.ndarray, budget: int
+) -> Iterator[np.ndarray]:
+    """For each ridge, the queries' predictions, by the smaller of the two normal equations."""
+    width = encode(known[:1]).size
+    if width <= min(len(known), _MAX_UNKNOWNS):
+        features, asked = _centred(encode, known, queries)
+        moments = features.T @ X
+        for weights in _solutions(features.T @ features, asked.T, len(known)):
+            yield weights.T @ moments
+        return
+    n = min(len(known), _MAX_UNKNOWNS, max(int(np.sqrt(budget / width)), _MIN_DRAWS))
+    gram, overlaps = np.zeros((n, n), np.float32), np.zeros((n, len(queries)), np.float32)
+    step = max(MAX_VALUES * known.shape[1] // (n * width), 1)
+    for start in range(0, known.shape[1], step):
+        columns = slice(start, start + step)
+        features, asked = _centred(encode, known[:n, columns], queries[:, columns])
+        gram += features @ features.T
+        overlaps += features @ asked.T
+    for weights in _solutions(gram, overlaps, n):
+        yield weights.T @ X[:n]
+
+
+def _centred(
+    encode: Encoding, known: np.ndarray, queries: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    features = encode(known).astype(np.float32)
+    mean = features.mean(axis=0)
+    features -= mean
+    return features, encode(queries).astype(np.float32) - mean
+
+
+def _solutions(gram: np.ndarray, right: np.ndarray, draws: int) -> Iterator[np.ndarray]:
+    unit = gram.trace() / draws
+    if not 0 < unit < np.inf:
+        return
+    for ridge in _RIDGES:
+        system = gram / unit
+        system.flat[:: len(gram) + 1] += ridge
+        try:
+            factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        except np.linalg.LinAlgError:  # Rounding outweighs this ridge; a larger one follows.
+            continue
+        yield cho_solve(factor, right / unit, check_finite=False)

@@ -1,0 +1,74 @@
+"""What embeddings look like, as learned from other subjects."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from sklearn.isotonic import isotonic_regression
+
+from .beliefs import Belief
+
+_FOLDS = 4
+_LEAST_VARIANCE = 1e-6  # As a share of the mean square of a feature.
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """A Gaussian with ``variances`` along orthonormal ``axes`` (rows), and ``rest`` elsewhere."""
+
+    mean: np.ndarray = field(repr=False)
+    axes: np.ndarray = field(repr=False)
+    variances: np.ndarray = field(repr=False)
+    rest: float
+
+    @classmethod
+    def fit(cls, X: np.ndarray, persons: np.ndarray) -> Self:
+        """Fit float32 rows of length 1, of at least two persons numbered from 0.
+
+        A sample overstates its large variances and understates its small ones. So the variance
+        along the k-th axis is measured on persons who had no part in finding that axis.
+        """
+        d = X.shape[1]
+        folds = persons % _FOLDS
+        held_out = [_held_out(X[folds != fold], X[folds == fold]) for fold in np.unique(folds)]
+        axes = _principal_axes(X)[: min(len(squares) for squares, _ in held_out)]
+        variances = sum(squares[: len(axes)] for squares, _ in held_out) / len(X)
+        total = sum(total for _, total in held_out) / len(X)
+        least = _LEAST_VARIANCE / d
+        rest = (total - np.sum(variances)) / (d - len(axes)) if len(axes) < d else least
+        if len(axes):
+            variances = isotonic_regression(variances, y_min=least, increasing=False)
+        return cls(X.mean(axis=0), axes, np.asarray(variances, np.float32), max(float(rest), least))
+
+    def draws(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Random rows."""
+        noise = rng.standard_normal((count, len(self.mean)), np.float32)
+        return self.mean + self._scaled(noise, np.sqrt(self.variances), np.sqrt(self.rest))
+
+    def given(self, evidence: Belief) -> Belief:
+        """The posterior's mean and average variance."""
+        along = self.variances / (1 + evidence.precision * self.variances)
+        rest = self.rest / (1 + evidence.precision * self.rest)
+        pull = evidence.shift - evidence.precision * self.mean
+        variance = rest + (along - rest).sum(axis=1, keepdims=True) / len(self.mean)
+        return Belief.of(self.mean + self._scaled(pull, along, rest), variance)
+
+    def _scaled(self, X: np.ndarray, along: np.ndarray, rest: np.ndarray) -> np.ndarray:
+        return rest * X + ((X @ self.axes.T) * (along - rest)) @ self.axes
+
+
+def _held_out(known: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, float]:
+    """The new rows' sums of squares along the known rows' axes, and in all."""
+    deviations = new - known.mean(axis=0)
+    squares = np.square(deviations @ _principal_axes(known).T, dtype=np.float64)
+    return squares.sum(axis=0), float(np.square(deviations).sum(dtype=np.float64))
+
+
+def _principal_axes(X: np.ndarray) -> np.ndarray:
+    """As rows, by falling variance, without those along which X hardly varies."""
+    X = X - X.mean(axis=0)
+    wide = len(X) < X.shape[1]
+    squares, vectors = np.linalg.eigh(X @ X.T if wide else X.T @ X)
+    kept = np.flatnonzero(squares > max(1e-5 * squares[-1], 1e-10))[::-1]
+    axes = vectors.T[kept]
+    return axes @ X / np.sqrt(squares[kept, None]) if wide else axes
