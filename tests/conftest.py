@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,3 +22,31 @@ def shared():
 def own_bob_config(tmp_path_factory, monkeypatch):
     """Keep the user's `bob config` out of every test, and the tests out of it."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+
+
+@pytest.fixture
+def bob(tmp_path, monkeypatch):
+    """Run Bob's real command in an empty folder, in this process to save its start-up.
+
+    It returns the output. With `fails=`, it expects that one message and no traceback.
+    """
+    from click.testing import CliRunner
+
+    from bob.cli import bob_main_cli
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, fails=None):
+        words = arguments[0].split() + [str(word) for word in arguments[1:]]
+        result = CliRunner().invoke(bob_main_cli, words, catch_exceptions=False)
+        assert (result.exit_code != 0) == (fails is not None), result.output
+        assert fails is None or fails in " ".join(result.output.split())
+        return result.output
+
+    return run
+
+
+@pytest.fixture
+def examples(tmp_path):
+    """The files of `config/`, copied into the test's folder."""
+    shutil.copytree(Path(__file__).parents[1] / "config", tmp_path, dirs_exist_ok=True)

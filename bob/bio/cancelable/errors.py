@@ -1,5 +1,10 @@
 """The error that users can mend, and the limits on their input."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
 MAX_FEATURES = 8192
 MAX_TEMPLATE_LENGTH = 65_536
 MAX_ARRAY_VALUES = 2**30
@@ -8,3 +13,14 @@ MAX_ARRAY_VALUES = 2**30
 
 class InputError(ValueError):
     """Bad input. Commands print the message alone, so it names the cause and the remedy."""
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn a user's mistake into one message and exit status 1."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # Click ends quietly when the reader of a pipe goes away.
+    except (InputError, OSError) as error:
+        raise click.ClickException(str(error)) from error

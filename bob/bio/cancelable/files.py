@@ -12,6 +12,8 @@ from .errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+KEY_FILE_FORMAT = "bob.bio.cancelable key"
+
 _FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)\s*[=+\-@']|[\t\r]")
 
 
@@ -19,11 +21,15 @@ _FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)\s*[=+\-@']|[\t\r]")
 def atomic(path: PathLike, *, private: bool = False, overwrite: bool = True) -> Iterator[Path]:
     """Yield a scratch file that becomes ``path`` if the block ends without an error.
 
-    A private file is readable by its owner alone from the moment it exists.
+    A private file is readable by its owner alone from the moment it exists. A key file is never
+    replaced, whatever ``overwrite`` says: the templates made with it would be lost too.
     """
     path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write.")
+    if path.is_file():
+        with path.open("rb") as file:
+            overwrite = overwrite and KEY_FILE_FORMAT.encode() not in file.read(64)
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
     scratch.touch(0o600 if private else 0o666, exist_ok=False)
@@ -38,6 +44,12 @@ def atomic(path: PathLike, *, private: bool = False, overwrite: bool = True) -> 
                 raise InputError(f"{path} exists and is never overwritten.") from None
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def require_distinct(output: Path, *inputs: Path | None) -> None:
+    """Refuse to write over one of a command's own inputs."""
+    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output} is also an input; name another file to write.")
 
 
 def file_name(text: str) -> str:

@@ -11,13 +11,12 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from .errors import InputError
-from .files import PathLike, atomic
+from .files import KEY_FILE_FORMAT, PathLike, atomic
 
 DERIVATION_VERSION = 1
 """Changes whenever the same key and embedding would give another template."""
 
 _SALT = f"bob.bio.cancelable/{DERIVATION_VERSION}".encode()
-_FILE_FORMAT = "bob.bio.cancelable key"
 _FILE_VERSION = 1
 _MAX_FILE_BYTES = 4096
 _SHA256 = SHA256()
@@ -59,7 +58,7 @@ class Key:
             content = file.read(_MAX_FILE_BYTES)
         try:
             fields = json.loads(content)
-            known = (fields["format"], fields["version"]) == (_FILE_FORMAT, _FILE_VERSION)
+            known = (fields["format"], fields["version"]) == (KEY_FILE_FORMAT, _FILE_VERSION)
             key = cls(bytes.fromhex(fields["secret"]))
             intact = key.fingerprint == fields["fingerprint"]
         except (ValueError, KeyError, TypeError, RecursionError):
@@ -76,7 +75,7 @@ class Key:
     def save(self, path: PathLike) -> None:
         """Write a new file that its owner alone can read. An existing file is an error."""
         fields = {
-            "format": _FILE_FORMAT,
+            "format": KEY_FILE_FORMAT,
             "version": _FILE_VERSION,
             "fingerprint": self.fingerprint,
             "secret": self._secret.hex(),

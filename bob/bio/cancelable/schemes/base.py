@@ -212,6 +212,7 @@ class Scheme(TransformerMixin, BaseEstimator):
             "requires_fit": False,
             "stateless": not self.centre,
             "preserves_dtype": [],
+            "_xfail_checks": {"check_estimators_dtypes": "its integer data has an all-zero row"},
             "bob_transform_extra_input": (("key_ids", "subject_id"),),
             # Bob names checkpoints by sample alone, so they would outlive a change of key.
             "bob_checkpoint_features": False,

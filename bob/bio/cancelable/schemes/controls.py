@@ -9,11 +9,11 @@ from .base import Scheme
 from .maps import OrthogonalMap
 from .stream import Stream
 
-_FLIPS_IN_256 = 32
+_FLIPS_IN_256 = 16
 
 
 class KeyOnly(Scheme):
-    """Keyed constant bits, an eighth of them flipped at random: no trace of the person.
+    """Keyed constant bits, a sixteenth of them flipped at random: no trace of the person.
 
     A hash of the row stands in for the noise source, so that results do not depend on batching.
     """

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from ..compute import kernel
@@ -27,16 +27,16 @@ def flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def as_matrix(X: ArrayLike) -> np.ndarray:
+def as_matrix(X: Any) -> np.ndarray:
     """``X`` as floats of shape (rows, features). No message quotes a value."""
     if not (type(X) is np.ndarray and X.dtype in (np.float32, np.float64) and X.size):
-        if np.iscomplexobj(X):
+        X = X if issparse(X) else np.asarray(X)
+        if X.dtype.kind == "c":
             raise InputError("Complex data not supported: X must hold real numbers.")
-        if np.asarray(X).dtype.kind in "SU":
+        if X.dtype.kind in "SU":
             raise InputError("X must hold numbers, not strings.")
         floats = [np.float64, np.float32]
         X = check_array(X, dtype=floats, force_all_finite=False, ensure_2d=False, allow_nd=True)
-    assert isinstance(X, np.ndarray)
     if X.ndim != 2:
         raise InputError(
             f"X must have shape (rows, features), not {X.shape}. "

@@ -1,13 +1,11 @@
 """The `bob bio cancelable` group."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
-from ..errors import InputError
+from ..errors import plain_errors
 
 COMMANDS = (
     "benchmark",
@@ -21,17 +19,6 @@ COMMANDS = (
     "protect",
     "compare",
 )
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """Turn a user's mistake into one message and exit status 1."""
-    try:
-        yield
-    except BrokenPipeError:
-        raise  # Click ends quietly when the reader of a pipe goes away.
-    except (InputError, OSError) as error:
-        raise click.ClickException(str(error)) from error
 
 
 class _LazyGroup(click.Group):
