@@ -74,6 +74,19 @@ def one_variant(spec: str | type[Scheme]) -> Variant:
     return found[0]
 
 
+def installed_scheme(name: str) -> type[Scheme] | None:
+    """The built-in scheme of that name, in any spelling, or the one that a package registers."""
+    for known, cls in _BUILT_IN.items():
+        if re.sub(r"[-_ ]", "", name).lower() == known.replace("-", ""):
+            return cls
+    for plugin in entry_points(group=ENTRY_POINT_GROUP, name=name):
+        cls = plugin.load()
+        if not (inspect.isclass(cls) and issubclass(cls, Scheme)):
+            raise InputError(f"The entry point {name!r} is not a subclass of Scheme.")
+        return cls
+    return None
+
+
 def run_file(path: str | Path) -> dict[str, Any]:
     """Run a user's Python file. Its classes travel to Dask workers, which need not see the file."""
     if not Path(path).is_file():
@@ -123,22 +136,15 @@ def _classes(target: str) -> list[type[Scheme]]:
         if not classes:
             raise InputError(f"{target} defines no subclass of bob.bio.cancelable.Scheme.")
         return classes
-    letters = re.sub(r"[-_ ]", "", target).lower()
-    if letters == "paper":
+    if target.lower() == "paper":
         return list(PAPER_SCHEMES)
-    for name, cls in _BUILT_IN.items():
-        if letters == name.replace("-", ""):
-            return [cls]
-    plugins = entry_points(group=ENTRY_POINT_GROUP)
-    if target not in plugins.names:
-        names = ", ".join([*_BUILT_IN, *sorted(plugins.names)])
+    cls = installed_scheme(target)
+    if cls is None:
+        names = ", ".join([*_BUILT_IN, *sorted(entry_points(group=ENTRY_POINT_GROUP).names)])
         raise InputError(
             f"There is no scheme {target!r}. Name a FILE.py, paper, or one of {names}."
         )
-    plugin = plugins[target].load()
-    if not (inspect.isclass(plugin) and issubclass(plugin, Scheme)):
-        raise InputError(f"The entry point {target!r} is not a subclass of Scheme.")
-    return [plugin]
+    return [cls]
 
 
 def _setting(text: str) -> tuple[str, list[Any]]:

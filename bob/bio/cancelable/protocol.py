@@ -10,6 +10,8 @@ from .errors import InputError
 
 SCENARIOS = ("normal", "stolen", "per-sample")
 
+_ROWS_UNDER_ONE_KEY = 8192
+
 Labels = TypeVar("Labels", Sequence[str], np.ndarray)
 
 
@@ -18,6 +20,19 @@ def key_ids(scenario: str, subjects: Labels, samples: Labels) -> Labels | None:
     if scenario not in SCENARIOS:
         raise InputError(f"scenario must be one of {', '.join(SCENARIOS)}, not {scenario!r}.")
     return {"normal": subjects, "stolen": None, "per-sample": samples}[scenario]
+
+
+def split_rows(scenario: str, subjects: ArrayLike, keys: int) -> list[np.ndarray]:
+    """Split the rows into tasks of similar cost, with about ``keys`` fresh keys in each.
+
+    A subject who has a key of their own stays whole, so that the key is drawn once.
+    """
+    numbers = codes(subjects)
+    tasks = np.arange(len(numbers)) // (_ROWS_UNDER_ONE_KEY if scenario == "stolen" else keys)
+    if scenario == "normal":
+        sizes = np.bincount(numbers)
+        tasks = ((np.cumsum(sizes) - sizes) // (4 * keys))[numbers]
+    return [rows for rows in rows_by_code(tasks) if len(rows)]
 
 
 def codes(labels: ArrayLike) -> np.ndarray:

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas._libs.parsers import STR_NA_VALUES
 
-from .comparators import Comparator
 from .errors import InputError
 from .files import PathLike, as_cell, atomic
 
@@ -33,6 +32,11 @@ class Block(NamedTuple):
     scores: np.ndarray
 
 
+def columns(samples: np.ndarray, subjects: np.ndarray) -> Columns:
+    """The labels of a side on which each sample is a template."""
+    return {"template_id": samples.tolist(), "subject_id": subjects.tolist()}
+
+
 def check_size(n_scores: int) -> None:
     """Refuse a score file beyond the limit, before any work is done."""
     if n_scores > MAX_SCORES:
@@ -40,7 +44,7 @@ def check_size(n_scores: int) -> None:
 
 
 def scored(
-    comparator: Comparator,
+    compare: Callable[[np.ndarray, np.ndarray], np.ndarray],
     references: np.ndarray,
     probes: np.ndarray,
     partners: Sequence[np.ndarray] | None = None,
@@ -53,16 +57,16 @@ def scored(
             [everyone] * len(batch) if partners is None else partners[start : start + len(batch)]
         )
         rows = np.concatenate(wanted).astype(int)
-        columns = np.repeat(np.arange(len(batch)), [len(each) for each in wanted])
+        owners = np.repeat(np.arange(len(batch)), [len(each) for each in wanted])
         needed, places = (
             (everyone, rows) if partners is None else np.unique(rows, return_inverse=True)
         )
         matrices = [
-            comparator.compare(references[needed[i : i + _REFERENCES_AT_ONCE]], batch)
+            compare(references[needed[i : i + _REFERENCES_AT_ONCE]], batch)
             for i in range(0, len(needed), _REFERENCES_AT_ONCE)
         ]
         if matrices:
-            yield Block(rows, start + columns, np.vstack(matrices)[places, columns])
+            yield Block(rows, start + owners, np.vstack(matrices)[places, owners])
 
 
 def write_scores(
@@ -97,9 +101,9 @@ def _joined(first: pa.Array, second: pa.Array, scores: np.ndarray) -> pa.Buffer:
 
 
 def _lines(
-    columns: Iterable[Sequence[object]], escape: Callable[[str], str], separator: str
+    labels: Iterable[Sequence[object]], escape: Callable[[str], str], separator: str
 ) -> pa.Array:
-    cells = [[escape(str(value)) + separator for value in column] for column in columns]
+    cells = [[escape(str(value)) + separator for value in column] for column in labels]
     return pa.array(map("".join, zip(*cells, strict=True)), pa.large_string())
 
 

@@ -1,0 +1,25 @@
+"""The DATA argument of a command."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..embeddings import Embeddings
+from ..protocol import Pairs
+from ..readers import read_embeddings
+from ..synthetic import population
+
+
+def read_data(name: str | Path, reading: dict[str, Any], pairs: str = "paper") -> Embeddings:
+    """Read a file, a folder or a synthetic population, and say what it holds."""
+    text = str(name)
+    synthetic = text.startswith("synthetic-") and "." not in text and not Path(name).exists()
+    data = population(text) if synthetic else read_embeddings(name, **reading)
+    counted = Pairs(data.subjects, data.persons, pairs)
+    click.echo(
+        f"{data.name}: {len(data):,} {'synthetic ' if synthetic else ''}samples, "
+        f"{data.vectors.shape[1]:,} features, {counted.n_subjects:,} subjects, "
+        f"{counted.n_mated:,} mated and {counted.n_non_mated:,} non-mated pairs"
+    )
+    return data
