@@ -1,0 +1,5 @@
+"""An SGE client, set up by `bob config`."""
+
+from bob.bio.cancelable import grid
+
+dask_client = grid.adaptive_client(grid.sge_cluster(), "sge")

@@ -1,0 +1,5 @@
+"""A Slurm client, set up by `bob config`."""
+
+from bob.bio.cancelable import grid
+
+dask_client = grid.adaptive_client(grid.slurm_cluster(), "slurm")

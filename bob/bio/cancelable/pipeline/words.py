@@ -1,0 +1,77 @@
+"""What the words of `bob bio pipeline simple` do to the variables of the config files before."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+from sklearn.base import clone
+
+from ..catalogue import one_variant, schemes_among
+from ..errors import InputError, plain_errors
+from ..keys import Key
+from ..schemes import Scheme
+from ..settings import setting
+from .simple import ProtectedPipeline, protect_pipeline
+
+Names = dict[str, Any]
+
+
+@plain_errors()
+def add_scheme(names: Names, scheme: str | type[Scheme] | Scheme) -> ProtectedPipeline:
+    """Protect the pipeline so far, or the database's own embeddings if there is none."""
+    if not isinstance(scheme, Scheme):
+        scheme = one_variant(scheme).build(_key(names))
+    return protect_pipeline(names.get("pipeline"), scheme)
+
+
+@plain_errors()
+def add_own_scheme(names: Names) -> ProtectedPipeline | None:
+    """As :func:`add_scheme`, for the variable ``scheme`` or else the one class that is defined."""
+    if _only_listed():
+        return None
+    found = [names["scheme"]] if "scheme" in names else schemes_among(names)
+    if len(found) != 1:
+        raise InputError(
+            "own-scheme must follow a file that defines one subclass of Scheme, or sets `scheme`."
+        )
+    return add_scheme(names, found[0])
+
+
+@plain_errors()
+def change(names: Names, word: str, **changes: Any) -> ProtectedPipeline | None:
+    """The protected pipeline with another scenario or cache, or with options of its scheme."""
+    if _only_listed():
+        return None
+    pipeline = names.get("pipeline")
+    if not isinstance(pipeline, ProtectedPipeline):
+        raise InputError(f"{word} must come after a scheme, as in: biohash {word}")
+    if "scenario" in changes and pipeline.scenario not in ("normal", changes["scenario"]):
+        raise InputError("Name one scenario: stolen-token or per-sample-keys.")
+    if option := changes.pop("option", None):
+        if option not in pipeline.scheme.get_params():
+            raise InputError(f"{word} does not apply to {pipeline.scheme.name}.")
+        changes["scheme"] = clone(pipeline.scheme).set_params(**{option: True})
+        if hasattr(pipeline.scheme, "mean_"):
+            changes["scheme"].mean_ = pipeline.scheme.mean_
+    return replace(pipeline, **changes)
+
+
+def cache_folder() -> Path:
+    """Where `cache-embeddings` keeps them."""
+    return Path(str(setting("cache", "embedding-cache"))).expanduser()
+
+
+def _key(names: Names) -> Key:
+    """A config file's choice comes before that of `bob config`."""
+    chosen = "key_file" in names or "seed" in names
+    path = names.get("key_file") if chosen else setting("key_file")
+    if path is not None:
+        return Key.load(Path(str(path)).expanduser())
+    return Key.from_seed(names.get("seed", setting("seed", 0)))
+
+
+def _only_listed() -> bool:
+    """`bob bio resources --details` imports each word by itself."""
+    context = click.get_current_context(silent=True)
+    return context is not None and context.command.name == "resources"
