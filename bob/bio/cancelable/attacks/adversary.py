@@ -78,3 +78,8 @@ class Adversary:
     def mirrored(self, guesses: np.ndarray) -> np.ndarray:
         """The other embedding with the same template, for a scheme that is blind to the sign."""
         return self.knowledge.embeddings(-self.knowledge.prepared(guesses))
+
+
+def title(attack: str) -> str:
+    """What a note calls an attack."""
+    return f"{attack.replace('_', '-')} attack"

@@ -47,6 +47,10 @@ class Belief(NamedTuple):
         scale = (precision + other.precision) / self.precision
         return Belief(self.shift * scale - other.shift, precision)
 
+    def signed(self, signs: np.ndarray) -> "Belief":
+        """The belief about each row times its sign."""
+        return Belief(self.shift * signs, self.precision)
+
     def towards(self, new: "Belief") -> "Belief":
         """Most of the way to ``new``. Whole steps would oscillate."""
         return Belief(*(b + _DAMPING * (a - b) for a, b in zip(self, new, strict=True)))

@@ -1,5 +1,6 @@
 """The figures of the stolen scenario. The victims' embeddings stay here, with the referee."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,18 +12,21 @@ from ..metrics.estimate import NotAvailable
 from ..schemes import Scheme
 from ..schemes.inputs import unit_rows
 from .acceptance import System, success_rate
-from .adversary import Adversary
+from .adversary import Adversary, title
 from .costs import Cost
 from .intervals import mean_estimate
 from .knowledge import Leak
 from .outcomes import or_reason
 from .victims import MIN_PERSONS, Cast
 
+Measure = Callable[[np.ndarray], np.ndarray]
+
 VICTIMS = 64
 
 _IMPOSTORS = 512
 _KEY_IDS = (None, "second", "third", "fourth")
 _MULTIPLES = {2: "inversion_cosine_2_templates", 4: "inversion_cosine_4_templates"}
+_UP_TO_SIGN = "inversion_cosine_up_to_sign"
 _METRICS = ("inversion_cosine", "inversion_success", "renewal_success", *_MULTIPLES.values())
 
 
@@ -66,32 +70,39 @@ class _Trial:
 
     def figures(self) -> dict[str, Estimate]:
         each = {name: or_reason(partial(self._attack, name)) for name in self.adversary.attacks}
-        best = max(self.guesses, key=lambda name: self._cosines(self.guesses[name]).mean())
-        note = f"{best.replace('_', '-')} attack on {len(self.truth)} victims"
         missing = [estimate.note for estimate in each.values() if estimate.value is None]
-        figures = {"inversion_cosine": each[best]._replace(note="; ".join([note, *missing]))}
+        best, nearest = self._strongest(self._cosines), self._strongest(self._either_sign)
+        notes = [f"{title(best)} on {len(self.truth)} victims", *missing]
+        notes += self._sign_notes(self.guesses[nearest])
+        figures = {"inversion_cosine": each[best]._replace(note="; ".join(notes))}
         figures |= {f"inversion_cosine_{name}": estimate for name, estimate in each.items()}
         if self.knowledge.sign_blind:
-            figures["inversion_cosine_up_to_sign"] = self._up_to_sign(self.guesses[best])
-        return figures | self._successes(self.guesses[best]) | self._multiples(best)
+            note = f"{title(nearest)}; the better of the two guesses that give the same template"
+            figures[_UP_TO_SIGN] = self._mean(self._either_sign, self.guesses[nearest], note)
+        return figures | self._successes(self.guesses[nearest]) | self._multiples(nearest)
 
     def _attack(self, name: str) -> Estimate:
         self.guesses[name] = self.adversary.invert(self.leaks[:1], name)
-        return self._mean_cosine(self.guesses[name])
+        return self._mean(self._cosines, self.guesses[name])
+
+    def _strongest(self, measure: Measure) -> str:
+        return max(self.guesses, key=lambda name: measure(self.guesses[name]).mean())
 
     def _cosines(self, guesses: np.ndarray) -> np.ndarray:
         return (guesses * self.truth).sum(axis=1).clip(-1, 1)
 
-    def _mean_cosine(self, guesses: np.ndarray, note: str = "") -> Estimate:
-        blind = self._cosines(self.blind_guess)
-        return mean_estimate(self._cosines(guesses), blind, self.victims.persons, note)
+    def _either_sign(self, guesses: np.ndarray) -> np.ndarray:
+        if not self.knowledge.sign_blind:
+            return self._cosines(guesses)
+        return np.maximum(self._cosines(guesses), self._cosines(self.adversary.mirrored(guesses)))
 
-    def _up_to_sign(self, guesses: np.ndarray) -> Estimate:
-        values, blind = (
-            np.maximum(self._cosines(X), self._cosines(self.adversary.mirrored(X)))
-            for X in (guesses, self.blind_guess)
-        )
-        note = "the better of two guesses, since x and -x give the same template"
+    def _sign_notes(self, guesses: np.ndarray) -> list[str]:
+        if not self.knowledge.sign_blind:
+            return []
+        return [f"sign guessed from the prior, {self._either_sign(guesses).mean():.3f} up to sign"]
+
+    def _mean(self, measure: Measure, guesses: np.ndarray, note: str = "") -> Estimate:
+        values, blind = measure(guesses), measure(self.blind_guess)
         return mean_estimate(values, blind, self.victims.persons, note)
 
     def _successes(self, guesses: np.ndarray) -> dict[str, Estimate]:
@@ -109,7 +120,9 @@ class _Trial:
 
     def _multiples(self, attack: str) -> dict[str, Estimate]:
         stages = self.adversary.stages(self.leaks, list(_MULTIPLES), attack)
-        return {
-            metric: self._mean_cosine(guesses, f"one embedding under {count} keys")
-            for (count, metric), guesses in zip(_MULTIPLES.items(), stages, strict=True)
-        }
+        figures = {}
+        for (count, metric), guesses in zip(_MULTIPLES.items(), stages, strict=True):
+            notes = [f"{title(attack)} on one embedding under {count} keys"]
+            note = "; ".join(notes + self._sign_notes(guesses))
+            figures[metric] = self._mean(self._cosines, guesses, note)
+        return figures

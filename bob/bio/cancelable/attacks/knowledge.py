@@ -20,7 +20,7 @@ from ..schemes import (
 )
 from ..schemes.inputs import unit_rows
 from .costs import Cost
-from .prior import Prior
+from .prior import Prior, excess_mean
 
 _BUILT_IN = (BioHash, MLPHash, BloomFilter, IoMGRP, IoMURP, RandHash, Reversible)
 _COMPUTATION = ("draw", "project", "apply", "prepare", "parameters", "transform")
@@ -55,8 +55,9 @@ class Knowledge:
 
     @cached_property
     def prior(self) -> Prior:
-        """The distribution of prepared rows."""
-        return Prior.fit(self.prepared(self.population.vectors), codes(self.population.persons))
+        """The distribution of other persons' prepared rows."""
+        X, persons = unit_rows(self.population.vectors), codes(self.population.persons)
+        return Prior.fit(unit_rows(X - excess_mean(X, persons) - self._offset), persons)
 
     @property
     def sign_blind(self) -> bool:

@@ -15,6 +15,7 @@ DRAWS = 4096
 
 _MIN_DRAWS = 256
 _MAX_UNKNOWNS = 2048
+_MAX_BYTES = 2**26
 _WORK_PER_DRAW = 2**24
 _RIDGES = (1e-3, 0.3, 3)  # In units of the features' total variance.
 _MAX_SYMBOLS = 256
@@ -25,11 +26,12 @@ def learned(knowledge: Knowledge, leaks: Sequence[Leak], draws: int = DRAWS) -> 
 
     Draws that are held out choose how to read the templates, and how strongly to regularise.
     """
-    budget = draws * _WORK_PER_DRAW
-    X = knowledge.draws(min(draws, max(budget // knowledge.cost.row, _MIN_DRAWS)))
+    victims, budget = np.hstack([leak.templates for leak in leaks]), draws * _WORK_PER_DRAW
+    affordable = min(budget // knowledge.cost.row, _MAX_BYTES // victims[0].nbytes)
+    X = knowledge.draws(min(draws, max(affordable, _MIN_DRAWS)))
     embeddings = knowledge.embeddings(X)
     known = np.hstack([knowledge.protect(embeddings, leak.key_id) for leak in leaks])
-    checks, victims = len(X) // 16, np.hstack([leak.templates for leak in leaks])
+    checks = len(X) // 16
     queries = np.vstack([known[:checks], victims])
     mean = knowledge.prior.mean
     candidates = [np.tile(mean, (len(queries), 1))]

@@ -13,7 +13,7 @@ from ..metrics.unlinkability import d_sys_by_chance, d_sys_of
 from ..protocol import Pairs
 from ..schemes import Scheme
 from ..scoring import tally
-from .adversary import Adversary
+from .adversary import Adversary, title
 from .costs import Cost
 from .keyless import linkers
 from .knowledge import Leak
@@ -59,10 +59,9 @@ def _with_known_keys(
             for template, key_id in zip(templates, key_ids, strict=True)
         ]
     )
-    tallies = {
-        f"{attack.replace('_', '-')} attack": _tally(*_compared(adversary, guesses), victims)
-    }
-    return _worst(tallies, victims)
+    comparator = FunctionComparator(_unsigned) if adversary.knowledge.sign_blind else Cosine()
+    scores = _tally(comparator, guesses - guesses.mean(axis=0), victims)
+    return _worst({title(attack): scores}, victims)
 
 
 def _keyless(
@@ -96,13 +95,8 @@ def _protected(scheme: Scheme, victims: Embeddings) -> tuple[np.ndarray, list[st
     return scheme.transform(victims.vectors, key_ids), key_ids
 
 
-def _compared(adversary: Adversary, guesses: np.ndarray) -> tuple[Comparator, np.ndarray]:
-    """The adversary compares how the guesses differ from the one made without a template."""
-    knowledge = adversary.knowledge
-    deviations = guesses - guesses.mean(axis=0)
-    if not knowledge.sign_blind:
-        return Cosine(), deviations
-    return FunctionComparator(lambda a, b: abs(Cosine().compare(a, b) - 0.5)), deviations
+def _unsigned(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return abs(2 * Cosine().compare(a, b) - 1)
 
 
 def _tally(comparator: Comparator, rows: np.ndarray, victims: Embeddings) -> Tally:

@@ -5,6 +5,7 @@ The prior and each template's channel revise their Gaussian beliefs about the em
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -16,21 +17,50 @@ from .knowledge import Knowledge, Leak
 
 def posterior(knowledge: Knowledge, leaks: Sequence[Leak]) -> Iterator[np.ndarray]:
     """Estimates from the first leak, the first two, and so on."""
-    scheme, d, room = knowledge.scheme, knowledge.d, knowledge.cost.keys_at_once
-    if not room:
+    if not knowledge.cost.keys_at_once:
         raise NotAvailable("the scheme's matrices are too large for the posterior attack")
-    kind = CHANNELS[knowledge.design]
-    settled = Belief.flat(len(leaks[0].templates), d)
-    channels: list[Channel] = []
+    evidence = _Evidence(knowledge, len(leaks[0].templates))
     for leak in leaks:
-        if len(channels) == room:  # The oldest key gives up its matrices, and keeps its say.
-            settled = settled.times(channels.pop(0).message)
-        channels.append(kind(scheme, scheme.parameters(d, leak.key_id), leak.templates, d))
-        for turn in range(kind.rounds):
-            channels[turn % len(channels) - 1].update(_belief(knowledge, settled, channels))
-        yield _belief(knowledge, settled, channels).mean
+        evidence.add(leak)
+        yield evidence.belief().mean
 
 
-def _belief(knowledge: Knowledge, settled: Belief, channels: list[Channel]) -> Belief:
-    evidence = reduce(Belief.times, (channel.message for channel in channels), settled)
-    return knowledge.prior.given(evidence)
+class _Evidence:
+    def __init__(self, knowledge: Knowledge, rows: int) -> None:
+        self._knowledge = knowledge
+        self._channels: list[Channel] = []
+        self._settled = Belief.flat(rows, knowledge.d)
+
+    def add(self, leak: Leak) -> None:
+        """Take in a leak, and revise the earlier ones in its light."""
+        parameters = self._knowledge.scheme.parameters(self._knowledge.d, leak.key_id)
+        if not (self._channels and self._channels[-1].absorb(parameters, leak.templates)):
+            self._open_channel(parameters, leak.templates)
+        *earlier, new = self._channels
+        for turn in range(new.rounds):
+            new.update(self.belief())
+            if earlier:
+                earlier[turn % len(earlier)].update(self.belief())
+            if self._knowledge.sign_blind:
+                self._choose_signs()
+
+    def belief(self) -> Belief:
+        return self._knowledge.prior.given(self._total())
+
+    def _open_channel(self, parameters: Any, templates: np.ndarray) -> None:
+        knowledge = self._knowledge
+        if len(self._channels) == knowledge.cost.keys_at_once:
+            # The oldest key's matrices go, and its message stays as it is.
+            self._settled = self._settled.times(self._channels.pop(0).message)
+        kind = CHANNELS[knowledge.design]
+        self._channels.append(kind(knowledge.scheme, parameters, templates, knowledge.d))
+
+    def _total(self) -> Belief:
+        return reduce(Belief.times, (channel.message for channel in self._channels), self._settled)
+
+    def _choose_signs(self) -> None:
+        """Of x and -x, which the templates cannot tell apart, keep what the prior prefers."""
+        signs = self._knowledge.prior.likelier_signs(self._total())
+        self._settled = self._settled.signed(signs)
+        for channel in self._channels:
+            channel.message = channel.message.signed(signs)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from sklearn.isotonic import isotonic_regression
 
+from ..protocol import rows_by_code
 from .beliefs import Belief
 
 _FOLDS = 4
@@ -53,8 +54,20 @@ class Prior:
         variance = rest + (along - rest).sum(axis=1, keepdims=True) / len(self.mean)
         return Belief.of(self.mean + self._scaled(pull, along, rest), variance)
 
+    def likelier_signs(self, evidence: Belief) -> np.ndarray:
+        """For each row, 1 if the evidence is likelier than its negative, and otherwise -1."""
+        expected = self.given(Belief(np.zeros_like(evidence.shift), evidence.precision)).shift
+        return np.copysign(np.float32(1), (expected * evidence.shift).sum(axis=1, keepdims=True))
+
     def _scaled(self, X: np.ndarray, along: np.ndarray, rest: np.ndarray) -> np.ndarray:
         return rest * X + ((X @ self.axes.T) * (along - rest)) @ self.axes
+
+
+def excess_mean(X: np.ndarray, persons: np.ndarray) -> np.ndarray:
+    """The part of the rows' mean, at most half, that is due to chance (James and Stein)."""
+    mean = X.mean(axis=0)
+    noise = sum(np.square((X[rows] - mean).sum(axis=0)).sum() for rows in rows_by_code(persons))
+    return mean * np.float32(min(noise / max(len(X) ** 2 * (mean @ mean), 1e-12), 0.5))
 
 
 def _held_out(known: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, float]:

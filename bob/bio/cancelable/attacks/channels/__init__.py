@@ -7,7 +7,7 @@ from .bloom import BloomChannel
 from .indices import GRPChannel, URPChannel
 from .perceptron import MLPChannel
 
-CHANNELS: dict[type[Scheme], type[Channel]] = {
+CHANNELS: dict[type[Scheme] | None, type[Channel]] = {
     BioHash: BioHashChannel,
     MLPHash: MLPChannel,
     BloomFilter: BloomChannel,

@@ -18,11 +18,15 @@ class Channel:
         All that the templates say so far.
     """
 
-    rounds: ClassVar[int] = 10
+    rounds: ClassVar[int] = 8
 
     def __init__(self, scheme: Any, parameters: Any, templates: np.ndarray, d: int) -> None:
         self.scheme, self.parameters, self.templates = scheme, parameters, templates
         self.message = Belief.flat(len(templates), d)
+
+    def absorb(self, parameters: Any, templates: np.ndarray) -> bool:
+        """Take in the same rows' templates under another key, unless they need a new channel."""
+        return False
 
     def update(self, posterior: Belief) -> None:
         """Revise :attr:`message`, given a posterior that includes it."""

@@ -31,7 +31,7 @@ class BioHashChannel(Channel):
             layer.forward(posterior.without(message))
             for layer, message in zip(self._layers, self._messages, strict=True)
         ]
-        cut = sum(block.mean.sum(axis=1, keepdims=True) for block in values) / length
+        cut = np.hstack([block.mean for block in values]).mean(axis=1, keepdims=True)
         for i, layer in enumerate(self._layers):
             revised = layer.backward(from_bits(values[i], self._signs[i], cut, length))
             self._messages[i] = self._messages[i].towards(revised)

@@ -3,12 +3,15 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import log_ndtr, softmax
+from scipy.special import expit, log_ndtr, softmax
 
+from ...schemes.bloom_filter import BloomKey
 from ..beliefs import Belief, given_signs
 from .base import Channel
 
 _MATCHING_ROUNDS = 4
+_MAX_LOG_ODDS = 12
+_TINY = 1e-12
 
 
 def marked_words(filters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -21,32 +24,54 @@ def marked_words(filters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 class BloomChannel(Channel):
-    """Weighs each way to give the marked words to a block's places, so that all are used."""
-
-    rounds = 20
+    """The filters of every key speak of the same bits, so one channel holds them all."""
 
     def __init__(self, scheme: Any, parameters: Any, templates: np.ndarray, d: int) -> None:
         super().__init__(scheme, parameters, templates, d)
-        blocks, _, word_size = parameters.features.shape
-        words, real = marked_words(templates.reshape(len(templates), blocks, -1))
-        words ^= parameters.masks[:, None]
-        self._bits = ((words[..., None] >> np.arange(word_size)[::-1]) & 1).astype(np.float32)
-        self._padding = np.where(real, 0, -np.inf).astype(np.float32)[:, :, None]
+        self._filters = [_Filters(parameters, templates, d)]
+
+    def absorb(self, parameters: Any, templates: np.ndarray) -> bool:
+        if self.scheme.permute:  # Otherwise every key gives the same words.
+            self._filters.append(_Filters(parameters, templates, self.message.shift.shape[1]))
+        return True
 
     def _revised(self, posterior: Belief) -> Belief:
         x = posterior.without(self.message)
-        mean, variance, features = x.mean, x.variance, self.parameters.features
+        mean, variance = x.mean, x.variance
         cut, doubt = mean.mean(axis=1, keepdims=True), variance / mean.shape[1]
         t = (mean - cut) / np.sqrt(variance + doubt)
-        log_odds = log_ndtr(t) - log_ndtr(-t)
-        fits = log_odds[:, features] @ self._bits.swapaxes(2, 3) + self._padding
-        ones = np.exp(log_ndtr(t))
-        ones[:, features] = assignments(fits) @ self._bits
+        log_odds = log_ndtr(t) - log_ndtr(-t) + sum(filters.log_odds for filters in self._filters)
+        for filters in self._filters:
+            log_odds = filters.revised(log_odds)
+        ones = expit(log_odds)
         (high, above), (low, below) = (
-            given_signs(mean, variance, np.float32(sign), cut, doubt) for sign in (1, -1)
+            given_signs(mean, variance, np.array(sign, np.float32), cut, doubt) for sign in (1, -1)
         )
         spread = below + ones * (above - below + (1 - ones) * (high - low) ** 2)
         return Belief.of(low + ones * (high - low), spread).without(x)
+
+
+class _Filters:
+    """The filters under one key, and the log odds that they add to each bit."""
+
+    def __init__(self, key: BloomKey, templates: np.ndarray, d: int) -> None:
+        self._features = key.features
+        blocks, _, word_size = key.features.shape
+        words, real = marked_words(templates.reshape(len(templates), blocks, -1))
+        words ^= key.masks[:, None]
+        self._bits = ((words[..., None] >> np.arange(word_size)[::-1]) & 1).astype(np.float32)
+        self._padding = np.where(real, 0, -np.inf).astype(np.float32)[:, :, None]
+        self.log_odds = np.zeros((len(templates), d), np.float32)
+
+    def revised(self, log_odds: np.ndarray) -> np.ndarray:
+        """The bits' log odds, with these filters' part in them brought up to date."""
+        others = log_odds - self.log_odds
+        own = others[:, self._features].clip(-_MAX_LOG_ODDS, _MAX_LOG_ODDS)
+        chances = assignments(own @ self._bits.swapaxes(2, 3) + self._padding)
+        ones, zeros = chances @ self._bits + _TINY, chances @ (1 - self._bits) + _TINY
+        added = np.log(ones / zeros) - own
+        self.log_odds[:, self._features] = added.clip(-2 * _MAX_LOG_ODDS, 2 * _MAX_LOG_ODDS)
+        return others + self.log_odds
 
 
 def assignments(fits: np.ndarray) -> np.ndarray:
@@ -59,7 +84,7 @@ def assignments(fits: np.ndarray) -> np.ndarray:
     weights = likelihoods
     for _ in range(_MATCHING_ROUNDS):
         rivals = (weights.sum(axis=-1, keepdims=True) - weights).clip(0)
-        absent = np.log((rivals + 1e-12) / (rivals + likelihoods + 1e-12))
+        absent = np.log((rivals + _TINY) / (rivals + likelihoods + _TINY))
         elsewhere = -np.expm1(absent.sum(axis=-2, keepdims=True) - absent)
         weights = likelihoods / np.maximum(elsewhere, 1e-9)
     return weights / weights.sum(axis=-1, keepdims=True)

@@ -1,10 +1,10 @@
 """Indices that tell which of several values is the largest.
 
-Each value depends on the embedding through many others' features too, so the messages are those
-of Rangan, "Generalized approximate message passing", 2011.
+There are many more values than features, and each says little, so the messages are those of
+Rangan, "Generalized approximate message passing", 2011.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,53 +12,70 @@ from scipy.sparse import csr_array
 from ..beliefs import Belief
 from .base import Channel
 
-_SHARPNESS = 1.6
+_MAX_LOG_ODDS = 30
 
 
 class IndexChannel(Channel):
-    """The likelihood of an index is a softmax, as sharp as the values are certain."""
+    """The likelihood of an index is a softmax, as sharp as the values are certain.
+
+    Attributes
+    ----------
+    sharpness
+        The log odds that a lead of one standard deviation gives.
+    """
+
+    sharpness: ClassVar[float]
 
     def __init__(self, scheme: Any, parameters: Any, templates: np.ndarray, d: int) -> None:
         super().__init__(scheme, parameters, templates, d)
         self._slopes: Any = 0
 
-    def _derivatives(self, mean: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The log-likelihood's slope at each value, and its curvature summed over each row."""
-        values = self.scheme.project(self.parameters, mean)
-        rows, _, choices = values.shape
-        winners = np.arange(self.templates.size) * choices + self.templates.ravel()
-        sharpness = _SHARPNESS / np.sqrt(variance)
-        values = values.reshape(rows, -1)
-        values -= variance * self._slopes
-        values *= sharpness
-        odds = values.reshape(-1, choices)
-        odds -= odds.ravel()[winners, None]
-        np.exp(odds.clip(-30, 30, out=odds), out=odds)
-        odds /= (odds @ np.ones(choices, np.float32))[:, None]
-        shares = odds.reshape(rows, -1)
-        spread = self.templates.shape[1] - np.einsum("ij,ij->i", shares, shares)[:, None]
-        odds.ravel()[winners] -= 1
-        self._slopes = shares * -sharpness
-        return self._slopes, np.maximum(spread, 1e-3) * sharpness**2
+    def _winners(self, values: np.ndarray) -> np.ndarray:
+        return np.take_along_axis(values, self.templates[..., None], axis=2)
+
+    def _derivatives(
+        self, values: np.ndarray, variances: np.ndarray, noise: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The log-likelihood's slope and curvature at each value, as two matrices.
+
+        ``noise`` is the one variance by which the values that compete for an index are judged.
+        """
+        scale = self.sharpness / np.sqrt(noise)
+        values -= variances * self._slopes  # Takes out what this index itself put in.
+        values -= self._winners(values)
+        values *= scale
+        shares = np.exp(values.clip(-_MAX_LOG_ODDS, _MAX_LOG_ODDS, out=values), out=values)
+        shares /= _summed(shares)
+        slopes = shares * -scale
+        curvatures = (slopes + scale) * -slopes
+        np.put_along_axis(slopes, self.templates[..., None], self._winners(slopes) + scale, axis=2)
+        self._slopes = slopes
+        return slopes.reshape(len(values), -1), curvatures.reshape(len(values), -1)
 
 
 class GRPChannel(IndexChannel):
     """The values are projections on standard normal vectors."""
+
+    sharpness = 1.6
 
     def __init__(self, scheme: Any, parameters: Any, templates: np.ndarray, d: int) -> None:
         super().__init__(scheme, parameters, templates, d)
         self._matrix = parameters.matrix
 
     def _revised(self, posterior: Belief) -> Belief:
-        mean = posterior.mean
-        slopes, precision = self._derivatives(mean, mean.shape[1] * posterior.variance)
+        mean, variance = _on_sphere(posterior)
+        variances = mean.shape[1] * variance[..., None]
+        values = self.scheme.project(self.parameters, mean)
+        slopes, curvatures = self._derivatives(values, variances, variances)
+        precision = curvatures.sum(axis=1, keepdims=True)
         return Belief(precision * mean + slopes @ self._matrix.T, precision)
 
 
 class URPChannel(IndexChannel):
     """The values are products of features, so each one's derivative is a shorter product."""
 
-    rounds = 30
+    rounds = 24
+    sharpness = 1.3
 
     def __init__(self, scheme: Any, parameters: Any, templates: np.ndarray, d: int) -> None:
         super().__init__(scheme, parameters, templates, d)
@@ -69,18 +86,36 @@ class URPChannel(IndexChannel):
         ]
 
     def _revised(self, posterior: Belief) -> Belief:
-        mean, order = posterior.mean, len(self.parameters)
-        d = mean.shape[1]
-        square = np.square(mean).mean(axis=1, keepdims=True)
-        variance = (square + posterior.variance) ** order - square**order
-        slopes, curvature = self._derivatives(mean, variance)
-        precision = curvature * order * square ** (order - 1) / d
-        return Belief(precision * mean + self._gradient(mean, slopes), precision)
-
-    def _gradient(self, mean: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        gradient = np.zeros_like(mean)
-        for i, scatter in enumerate(self._scatters):
-            others = np.delete(self.parameters, i, axis=0)
-            rest = self.scheme.project(others, mean).reshape(slopes.shape) if len(others) else 1
+        d = posterior.shift.shape[1]
+        mean, variance = _on_sphere(posterior)
+        mean, variance = mean * d**0.5, variance * d  # Keeps long products in float32's range.
+        values = self.scheme.project(self.parameters, mean)
+        variances = self.scheme.project(self.parameters, mean**2 + variance) - values**2
+        noise = (self._winners(variances) + _summed(variances) / variances.shape[2]) / 2
+        slopes, curvatures = self._derivatives(values, variances, np.maximum(noise, 1e-9))
+        gradient, precision = np.zeros_like(mean), np.zeros_like(variance)
+        for factor, scatter in enumerate(self._scatters):
+            rest = self._product_without(factor, mean)
             gradient += (slopes * rest) @ scatter
-        return gradient
+            precision += np.einsum("ij,ij,ij->i", curvatures, rest, rest)[:, None] / d
+        return Belief((precision * mean + gradient) * d**0.5, precision * d)
+
+    def _product_without(self, factor: int, X: np.ndarray) -> np.ndarray:
+        others = np.delete(self.parameters, factor, axis=0)
+        if not len(others):
+            return np.ones((len(X), self.parameters.size), np.float32)
+        return self.scheme.project(others, X).reshape(len(X), -1)
+
+
+def _on_sphere(belief: Belief) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance, scaled to the known length of 1, which no index can tell."""
+    mean, variance = belief.mean, belief.variance
+    square = np.square(mean).sum(axis=1, keepdims=True) + mean.shape[1] * variance
+    return mean / np.sqrt(square), variance / square
+
+
+def _summed(values: np.ndarray) -> np.ndarray:
+    """The sum over a short last axis, which BLAS does several times as fast as ``sum``."""
+    choices = values.shape[2]
+    sums = values.reshape(-1, choices) @ np.ones(choices, np.float32)
+    return sums.reshape(*values.shape[:2], 1)

@@ -16,7 +16,7 @@ from .layers import OrthogonalLayer
 class MLPChannel(Channel):
     """One update is a pass up the layers and a pass down."""
 
-    rounds = 20
+    rounds = 12
 
     def __init__(self, scheme: Any, parameters: Any, templates: np.ndarray, d: int) -> None:
         super().__init__(scheme, parameters, templates, d)
