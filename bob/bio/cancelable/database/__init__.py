@@ -1,6 +1,18 @@
 """Bob database interfaces: stored embeddings, and the paper's four data sets."""
 
 from .base import PairedDatabase
+from .casia import CasiaThousandDatabase
+from .folder import FolderDatabase
+from .mobio import MobioFaceDatabase, MobioVoiceDatabase
+from .sdumla import SdumlaDatabase
 from .stored import EmbeddingDatabase
 
-__all__ = ["EmbeddingDatabase", "PairedDatabase"]
+__all__ = [
+    "CasiaThousandDatabase",
+    "EmbeddingDatabase",
+    "FolderDatabase",
+    "MobioFaceDatabase",
+    "MobioVoiceDatabase",
+    "PairedDatabase",
+    "SdumlaDatabase",
+]

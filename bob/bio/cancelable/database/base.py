@@ -4,6 +4,7 @@ import re
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -118,7 +119,7 @@ def by_subject(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
     return dict(grouped)
 
 
-def pairs_of(samples: Sequence[Sample]) -> Pairs:
+def pairs_of(samples: Sequence[Any]) -> Pairs:
     """The paper's pairs among the samples."""
     return Pairs([s.subject_id for s in samples], [s.person_id for s in samples])
 

@@ -60,10 +60,22 @@ def embed(
         If the results are not vectors, or the extractor is at fault: it lacks a file, or it
         raises an error for every sample that reaches it.
     """
-    steps = list(_steps(transformer))
+    return settle(attempt(transformer, samples, cache, batch_size))
+
+
+def attempt(
+    transformer: Any, samples: Sequence[Sample], cache: "EmbeddingCache | None", batch_size: int
+) -> list[np.ndarray | Failure]:
+    """The first half of :func:`embed`, for a part of a run. Too few samples cannot be judged."""
+    steps = list(steps_of(transformer))
     results: list[np.ndarray | Failure] = []
     for start in range(0, len(samples), batch_size):
         results += _embed_batch(steps, samples[start : start + batch_size], cache)
+    return results
+
+
+def settle(results: list[np.ndarray | Failure]) -> list[np.ndarray | Failure]:
+    """The second half of :func:`embed`: judge the extractor by all of its attempts."""
     _check_extractor(results)
     return [Failure(r.reason) if isinstance(r, Failure) else r for r in results]
 
@@ -85,10 +97,11 @@ def load(sample: Sample) -> Sample | Failure:
     return Failure("could not be loaded") if loaded.data is None else loaded
 
 
-def _steps(transformer: Any) -> Iterator[Any]:
+def steps_of(transformer: Any) -> Iterator[Any]:
+    """The steps of a transformer, through any nested pipelines."""
     if isinstance(transformer, Pipeline):
         for _, step in transformer.steps:
-            yield from _steps(step)
+            yield from steps_of(step)
     elif transformer not in (None, "passthrough"):
         yield transformer
 

@@ -107,12 +107,17 @@ def _module(name: str | None) -> list[bytes]:
     if name == "__main__" or getattr(module, "__spec__", None) is None:
         return []
     version = getattr(sys.modules.get(str(name).partition(".")[0]), "__version__", "")
-    return [f"{name} {version}".encode(), _source(getattr(module, "__file__", None))]
+    file = getattr(module, "__file__", None) or ""
+    if not file.endswith(".py"):
+        return [f"{name} {version}".encode()]
+    # A module of a package may call on its neighbours.
+    pattern = "*.py" if getattr(module, "__package__", "") else Path(file).name
+    return [f"{name} {version}".encode(), _sources(Path(file).parent, pattern)]
 
 
 @cache
-def _source(file: str | None) -> bytes:
-    return _content(Path(file)) if file and file.endswith(".py") else b""
+def _sources(folder: Path, pattern: str) -> bytes:
+    return b"".join(_content(file) for file in sorted(folder.glob(pattern)))
 
 
 def _named_files(text: str | bytes) -> list[bytes]:

@@ -1,0 +1,23 @@
+"""What the words for databases and extractors do in a Bob command."""
+
+from typing import Any
+
+import click
+
+from ..errors import InputError, plain_errors
+
+
+def report_plainly() -> None:
+    """Let the running command end a user's mistake with one message, in place of a traceback."""
+    if context := click.get_current_context(silent=True):
+        context.with_resource(plain_errors())
+
+
+@plain_errors()
+def change(names: dict[str, Any], word: str, kind: type, **attributes: Any) -> None:
+    """Set attributes of the database that an earlier config file made."""
+    if names["__spec__"] is not None:
+        return  # Imported by itself, as `bob bio resources --details` does.
+    if not isinstance(names.get("database"), kind):
+        raise InputError(f"{word} must come after a database that has it, as in: sdumla {word}")
+    vars(names["database"]).update(attributes)

@@ -1,0 +1,110 @@
+"""All of a Bob database's embeddings, on any Dask client."""
+
+import csv
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import dask
+import numpy as np
+from dask.callbacks import Callback
+from dask.distributed import as_completed
+from tqdm import tqdm
+
+from bob.pipelines import DelayedSample, Sample
+
+from ..embeddings import Embeddings
+from ..errors import InputError
+from ..files import as_cell, atomic
+from ..graphs import constant, task
+from .cache import EmbeddingCache
+from .embedding import BATCH_SIZE, Failure, attempt, settle
+
+_MAX_TASKS = 2000
+
+
+def labelled_samples(database: Any, groups: Sequence[str]) -> list[Sample]:
+    """Each sample of the groups once, with its ``subject_id``; ``train`` is the background."""
+    samples: dict[tuple[str, str], Sample] = {}
+    for sample, owner in _with_owners(database, groups):
+        subject = getattr(sample, "subject_id", getattr(owner, "subject_id", None))
+        if subject is None or not hasattr(sample, "key"):
+            raise InputError("The database's samples must have a key and a subject_id.")
+        if not hasattr(sample, "subject_id"):
+            sample = DelayedSample.from_sample(sample, subject_id=subject)
+        samples.setdefault((str(subject), str(sample.key)), sample)
+    if not samples:
+        raise InputError(f"The database has no samples in the group {' or '.join(groups)}.")
+    return list(samples.values())
+
+
+def _with_owners(database: Any, groups: Sequence[str]) -> Iterator[tuple[Sample, Any]]:
+    for group in dict.fromkeys(groups):
+        if group == "train":
+            yield from ((sample, None) for sample in database.background_model_samples())
+        elif group in database.groups():
+            for owner in [*database.references(group), *database.probes(group)]:
+                yield from ((sample, owner) for sample in owner)
+
+
+def embed_on(
+    client: Any,
+    transformer: Any,
+    samples: Sequence[Sample],
+    cache: EmbeddingCache,
+    batch_size: int = BATCH_SIZE,
+) -> list[np.ndarray | Failure]:
+    """:func:`embed` with a progress bar, on a Dask client, a named scheduler, or None."""
+    step = batch_size * math.ceil(len(samples) / batch_size / _MAX_TASKS)
+    extractor = constant("extractor", transformer)
+    parts = (samples[start : start + step] for start in range(0, len(samples), step))
+    tasks = [task(_embed, part, cache, batch_size)(extractor) for part in parts]
+    with tqdm(total=len(tasks), desc="Extracting", unit="batch", disable=None) as progress:
+        results = _compute(client, tasks, progress)
+    return settle([result for part in results for result in part])
+
+
+def _embed(samples: list[Sample], cache: EmbeddingCache, batch_size: int, extractor: Any) -> Any:
+    return attempt(extractor, samples, cache, batch_size)
+
+
+def _compute(client: Any, tasks: list[Any], progress: tqdm) -> Sequence[Any]:
+    if client is None or isinstance(client, str):
+        keys = {each.key for each in tasks}
+        with Callback(posttask=lambda key, *_: progress.update(key in keys)):
+            return dask.compute(*tasks, scheduler=client or "single-threaded")
+    futures = client.compute(tasks)
+    for _ in as_completed(futures, with_results=True, loop=client.loop):
+        progress.update()
+    return client.gather(futures)
+
+
+def collect(
+    name: str, samples: Sequence[Sample], results: Sequence[np.ndarray | Failure], source: str
+) -> tuple[Embeddings, dict[str, str]]:
+    """The embeddings that there are, and the reason for each sample that has none."""
+    pairs = list(zip(samples, results, strict=True))
+    failures = {str(s.key): result.reason for s, result in pairs if isinstance(result, Failure)}
+    rows = [
+        (vector, s.subject_id, s.key, getattr(s, "person_id", s.subject_id))
+        for s, vector in pairs
+        if not isinstance(vector, Failure)
+    ]
+    if not rows:
+        key, reason = next(iter(failures.items()))
+        raise InputError(f"None of the {len(pairs):,} samples gave an embedding; {key}: {reason}")
+    vectors, subjects, keys, persons = zip(*rows, strict=True)
+    return Embeddings.create(name, vectors, subjects, keys, persons, source), failures
+
+
+def write_left_out(output: Path, reasons: Mapping[str, str]) -> Path:
+    """List the samples that an output lacks, in a file beside it."""
+    path = output.with_suffix(".left-out.csv")
+    rows = [map(as_cell, row) for row in sorted(reasons.items())]
+    with (
+        atomic(path, private=True) as scratch,
+        scratch.open("w", newline="", encoding="utf-8") as f,
+    ):
+        csv.writer(f).writerows([("sample", "reason"), *rows])
+    return path

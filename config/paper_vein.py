@@ -1,0 +1,20 @@
+"""The paper's finger-vein experiment. Set the two paths below, then run:
+
+    bob bio cancelable train vein --directory DIR -o vein.safetensors
+    bob bio cancelable extract paper_vein.py paper_vein.py -o vein.npz
+    bob bio cancelable benchmark --config paper_vein.py -o results/vein
+
+For one scheme's score file: bob bio pipeline simple paper_vein.py biohash stolen-token
+"""
+
+from bob.bio.cancelable.database import SdumlaDatabase
+from bob.bio.cancelable.extractor import VeinDenseNet, plain_pipeline
+
+# None takes the path from `bob config`.
+database = SdumlaDatabase(directory=None)
+pipeline = plain_pipeline(VeinDenseNet(weights=None))
+
+# The benchmark's options.
+data = ["vein.npz"]
+schemes = ["paper"]
+pairs = "paper"
