@@ -62,7 +62,7 @@ def test_every_client_gives_the_same_file(bob, examples):
 
 
 def test_the_words_are_listed(bob):
-    listed = bob("bio resources -t config").split()
+    listed = bob("bio resources -t config -p bob.bio.cancelable").split()
     assert {*NAMES, "stolen-token", "per-sample-keys"} <= set(listed)
 
 

@@ -1,13 +1,14 @@
 """Dask clients for Slurm and SGE, set up by `bob config`."""
 
-import tempfile
+import shutil
 from typing import Any
 
 from clapper.rc import UserDefaults
 from dask_jobqueue import SGECluster, SLURMCluster
 from distributed import Client
 
-from .settings import setting
+from .errors import InputError, plain_errors
+from .settings import PREFIX, setting
 
 _PROLOGUE = [
     # One core for each job. Dask's own default gives way to whatever the user's shell exports.
@@ -33,24 +34,41 @@ def sge_cluster() -> SGECluster:
     return SGECluster(project=setting("sge.account"), resource_spec=resource, **arguments)
 
 
-def adaptive_client(cluster: Any, kind: str) -> Client:
+@plain_errors()
+def adaptive_client(kind: str) -> Client:
     """Submit jobs as work appears, up to the ``jobs`` setting, and replace those that end."""
+    command, make = {"slurm": ("sbatch", slurm_cluster), "sge": ("qsub", sge_cluster)}[kind]
+    if shutil.which(command) is None:  # Dask would wait for its workers for ever.
+        raise InputError(f"There is no {command} here; run this on the grid's submit host.")
+    cluster = make()
+    try:
+        cluster.sync(_submit_one, cluster)
+    except RuntimeError as error:
+        cluster.close()
+        reason = str(error).strip().splitlines()[-1]
+        raise InputError(
+            f"The grid refused a job ({reason}). Check {PREFIX}{kind}.* in `bob config`."
+        ) from None
     cluster.adapt(minimum_jobs=1, maximum_jobs=int(setting(f"{kind}.jobs", 32)), wait_count=10)
     return Client(cluster)
 
 
+async def _submit_one(cluster: Any) -> None:
+    """Wait until the first job is queued, so that a wrong queue or account shows at once."""
+    cluster.scale(jobs=1)
+    await cluster
+
+
 def _arguments(kind: str) -> dict[str, Any]:
-    interface = setting(f"{kind}.interface")
     return {
         "queue": setting(f"{kind}.queue"),
         "memory": str(setting(f"{kind}.memory", "4GB")),
         "walltime": str(setting(f"{kind}.time", "02:00:00")),
-        "interface": interface,
+        "interface": setting(f"{kind}.interface"),
         "cores": 1,
         "processes": 1,
         "job_name": "cancelable",
         "job_script_prologue": _PROLOGUE,
         "log_directory": setting(f"{kind}.logs", "logs"),
-        "local_directory": tempfile.gettempdir(),
         "scheduler_options": {"dashboard_address": "127.0.0.1:0"},
     }

@@ -52,7 +52,7 @@ def _repeats(make: Maker, X: np.ndarray) -> None:
     _require(np.isfinite(templates).all(), "templates are finite")
     _require(
         _same(make().transform(X), templates),
-        "the same key and embedding give the same template, so all randomness comes from the stream",
+        "a key and an embedding give one template, so all randomness comes from the stream",
     )
     travelled = cloudpickle.loads(cloudpickle.dumps(make()))
     _require(_same(travelled.transform(X), templates), "the scheme works on a Dask worker")

@@ -2,4 +2,4 @@
 
 from bob.bio.cancelable import grid
 
-dask_client = grid.adaptive_client(grid.sge_cluster(), "sge")
+dask_client = grid.adaptive_client("sge")

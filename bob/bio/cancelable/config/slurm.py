@@ -2,4 +2,4 @@
 
 from bob.bio.cancelable import grid
 
-dask_client = grid.adaptive_client(grid.slurm_cluster(), "slurm")
+dask_client = grid.adaptive_client("slurm")

@@ -13,7 +13,7 @@ client_option = click.option(
     "--dask-client",
     metavar="CLIENT",
     type=click.UNPROCESSED,  # A config file may give a client in place of its name.
-    help="Where to run: a Dask client that `bob bio resources -t dask` lists, a Python file "
+    help="Where to run: a Dask client such as local-parallel or cancelable-slurm, a Python file "
     "that sets dask_client, or one of Dask's schedulers, such as single-threaded.",
 )
 

@@ -1,0 +1,116 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from distributed import Client, LocalCluster
+from threadpoolctl import threadpool_limits
+
+from bob.bio.cancelable import grid
+from bob.bio.cancelable.benchmark import Options, run_benchmark
+from bob.bio.cancelable.embeddings import Embeddings
+from bob.bio.cancelable.synthetic import population
+
+BOB = str(Path(sys.executable).with_name("bob"))
+OWN = str(Path(__file__).parents[2] / "config" / "my_scheme.py")
+DATA = population()
+
+
+def configure(kind, **settings):
+    lines = [f"[bob.bio.cancelable.{kind}]", *(f"{k} = {v!r}" for k, v in settings.items())]
+    Path(os.environ["XDG_CONFIG_HOME"], "bobrc.toml").write_text("\n".join(lines))
+
+
+def test_any_workers_give_the_same_results_even_if_one_is_killed():
+    arguments = DATA, ["biohash", "iom-grp:centre=true", OWN], Options(attacks=False, repeats=2)
+    expected = run_benchmark(*arguments)
+    with threadpool_limits(1):
+        assert run_benchmark(*arguments).figures == expected.figures
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
+        victim = next(iter(client.run(os.getpid).values()))
+
+        def progress(done, total):
+            if done == 3:
+                os.kill(victim, signal.SIGKILL)
+
+        found = run_benchmark(*arguments, client=client, progress=progress)
+        assert victim not in client.run(os.getpid).values()
+    assert (found.figures, found.curves) == (expected.figures, expected.curves)
+
+
+def test_a_killed_command_resumes(bob):
+    words = "bio cancelable benchmark --no-attacks --repeats 2"
+    with subprocess.Popen([BOB, *words.split(), "-o", "stopped"]) as process:
+        while len(list(Path("stopped/parts").glob("[!.]*"))) < 3 and process.poll() is None:
+            time.sleep(0.02)
+        process.kill()
+    assert not Path("stopped/results.csv").exists()
+    assert "Resuming" in bob(f"{words} -o stopped")
+    assert "Resuming" not in bob(f"{words} -o whole")
+    assert Path("stopped/results.csv").read_bytes() == Path("whole/results.csv").read_bytes()
+
+
+def test_a_changed_input_is_never_served_an_old_figure(tmp_path, monkeypatch):
+    def resumed(data=DATA, scheme="biohash", **options):
+        counts = []
+        options = Options(attacks=False, scenarios=("stolen",), **options)
+        run_benchmark(
+            data, [scheme], options, parts=tmp_path, progress=lambda n, _: counts.append(n)
+        )
+        return counts[0]  # Of three jobs: the baseline, the scheme and the control.
+
+    assert [resumed(), resumed(), resumed(scheme="biohash:length=64")] == [0, 3, 2]
+    assert resumed(seed=1) == resumed(pairs="all") == 0
+    assert resumed(Embeddings.create(DATA.name, DATA.vectors[:, ::-1], DATA.subjects)) == 0
+    assert resumed(Embeddings.create(DATA.name, DATA.vectors, DATA.subjects[::-1])) == 0
+    own = tmp_path / "own.py"
+    own.write_text(Path(OWN).read_text())
+    assert [resumed(scheme=str(own)), resumed(scheme=str(own))] == [2, 3]
+    own.write_text(own.read_text().replace("margin=0.5", "margin=0.50001"))
+    assert resumed(scheme=str(own)) == 2
+    for part in tmp_path.glob("*.json"):
+        part.write_text("{")
+    assert [resumed(), resumed()] == [0, 3]
+    monkeypatch.setattr("bob.bio.cancelable.benchmark.parts._our_code", lambda: "a later release")
+    assert resumed() == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "lines"),
+    [
+        ("slurm", ["#SBATCH -p long", "#SBATCH -A bio", "#SBATCH --mem=6G", "#SBATCH -t 05:00:00"]),
+        ("sge", ["#$ -q long", "#$ -P bio", "#$ -l mem_free=6G", "#$ -l h_rt=05:00:00"]),
+    ],
+)
+def test_job_scripts_follow_bob_config(bob, kind, lines):
+    configure(kind, queue="long", account="bio", memory="6GB", time="05:00:00", interface="lo")
+    with getattr(grid, f"{kind}_cluster")() as cluster:
+        script = cluster.job_script()
+    assert set(lines) <= set(script.splitlines())
+    assert "--nthreads 1" in script and "OMP_NUM_THREADS=1" in script and "SPILL=False" in script
+
+
+def test_a_missing_grid_is_named(bob, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    bob("bio cancelable benchmark -l cancelable-sge", fails="qsub")
+    bob("bio cancelable benchmark -l no-such-client", fails="no-such-client")
+
+
+@pytest.mark.skipif(
+    not os.environ.get("CANCELABLE_TEST_SLURM"),
+    reason="set CANCELABLE_TEST_SLURM=1, as root, with slurmctld, slurmd and slurm-client",
+)
+def test_a_one_node_slurm_gives_the_same_results(bob):
+    configure("slurm", queue="short", interface="lo", jobs=2)
+    words = ["bio", "cancelable", "benchmark", "-s", "paper", "-s", OWN]
+    alone = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    slurm = ["bash", Path(__file__).with_name("one_node_slurm.sh")]
+    command = [*alone, *slurm, BOB, *words, "-l", "cancelable-slurm", "-o", "grid"]
+    subprocess.run(command, check=True, timeout=900)
+    assert list(Path("logs").glob("cancelable-*.err"))
+    bob("", *words, "-o", "local")
+    assert Path("grid/results.csv").read_bytes() == Path("local/results.csv").read_bytes()
