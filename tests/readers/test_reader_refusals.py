@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
+import scipy.sparse
 from reader_writers import save_as
 
 from bob.bio.cancelable.errors import InputError
@@ -78,6 +79,13 @@ def test_the_limits_hold_for_tables_and_folders(tmp_path, monkeypatch, way):
     assert_refused(save_as(way, tmp_path, X, SUBJECTS, SAMPLES)[0], "over the limit of 60")
 
 
+@pytest.mark.parametrize("way", ["parquet", "parquet_with_a_list_column"])
+def test_declared_width_of_a_parquet_file(tmp_path, monkeypatch, way):
+    path, _ = save_as(way, tmp_path, np.full((4, 8500), 0.5), SUBJECTS, SAMPLES)
+    monkeypatch.delattr("pyarrow.parquet.ParquetFile.read")
+    assert_refused(path, "over the limit of 8,192")
+
+
 def test_an_endless_line_is_not_read(tmp_path):
     (tmp_path / "a.csv").write_text("0.5," * 10**7)
     assert_refused(tmp_path / "a.csv", "a line is longer")
@@ -132,6 +140,18 @@ def test_wrong_arrays(tmp_path, arrays, message):
 def test_a_matlab_struct(tmp_path):
     scipy.io.savemat(tmp_path / "a.mat", {"s": {"X": X, "labels": SUBJECTS}})
     assert_refused(tmp_path / "a.mat", "-struct")
+
+
+def test_a_sparse_matlab_matrix(tmp_path):
+    scipy.io.savemat(tmp_path / "a.mat", {"X": scipy.sparse.csc_array(X > 0), "y": SUBJECTS})
+    assert_refused(tmp_path / "a.mat", "sparse")
+
+
+def test_a_table_that_pandas_saved_as_hdf5(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["table/block0_values"] = X
+        file["table"].attrs["pandas_type"] = "frame"
+    assert_refused(tmp_path / "a.h5", "to_parquet", labelled=False)
 
 
 def test_paths_that_hold_nothing(tmp_path):

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from scipy.integrate import quad
 from scipy.stats import norm
 
+from bob.bio.cancelable.metrics import mutual_information
 from bob.bio.cancelable.results import Results
 from bob.bio.cancelable.script.main import cancelable
 
@@ -156,3 +157,23 @@ def test_irreversibility_never_guesses_the_order(channel):
 def test_irreversibility_states_why_it_has_no_figure():
     np.save("x.npy", np.random.default_rng(0).normal(size=(30, 64)))
     assert "too few samples" in run("irreversibility x.npy x.npy --by-row", 1)
+
+
+def test_unlinkability_agrees_with_the_benchmark():
+    run("benchmark -s biohash --scenario per-sample --no-attacks --write-scores -o results")
+    output = run("unlinkability results/scores/synthetic-small/biohash-per-sample.csv")
+    figures = {(f.scheme, f.metric): f for f in Results.load("results").figures}
+    for title, metric in (("D_sys", "d_sys"), ("Maximal linkability", "maximal_linkability")):
+        expected = figures["biohash", metric]
+        assert figure(output, title) == pytest.approx((expected.value, expected.floor), abs=5e-4)
+
+
+def test_irreversibility_reads_what_protect_writes(channel):
+    run("keygen my.key")
+    run("protect x.npz -s biohash -k my.key -o t.npz")
+    with np.load("x.npz") as plain, np.load("t.npz") as protected:
+        expected = mutual_information(
+            plain["embeddings"], protected["templates"], plain["subjects"]
+        )
+    found = figure(run("irreversibility x.npz t.npz"), "Mutual information")
+    assert found == pytest.approx((expected.value, expected.floor), abs=0.005)

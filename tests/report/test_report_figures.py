@@ -41,7 +41,9 @@ def test_an_invisible_curve_is_said_to_be_so():
 
 
 def test_a_scheme_keeps_its_colour_whatever_else_is_drawn():
-    many = looks(["mine", "biohash", "biohash:length=8", "iom-urp", "yours"])
+    many = looks(
+        ["mine", "biohash", *(f"biohash:length={n}" for n in range(20)), "iom-urp", "yours"]
+    )
     assert many["iom-urp"] == looks(["iom-urp"])["iom-urp"]
     assert many["biohash"]["color"] == many["biohash:length=8"]["color"]
     assert len({repr(look) for look in many.values()}) == len(many)
@@ -63,8 +65,8 @@ def test_a_sweep_joins_only_schemes_that_differ_in_one_parameter():
     ((parameter, figure),) = drawn(draw_sweeps, results)
     lines = [bar.lines[0].get_xydata().tolist() for bar in figure.axes[0].containers]
     assert parameter == "length"
-    assert lines == [[[32, 4], [64, 2], [128, 1]], [[32, 8], [64, 4], [128, 2]]]
-    assert [t.get_text() for t in figure.legends[0].texts] == ["BioHash (centre=true)", "BioHash"]
+    assert lines == [[[32, 8], [64, 4], [128, 2]], [[32, 4], [64, 2], [128, 1]]]
+    assert [t.get_text() for t in figure.legends[0].texts] == ["BioHash", "BioHash (centre=true)"]
 
 
 def test_a_sweep_survives_missing_figures():

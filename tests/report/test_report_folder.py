@@ -42,6 +42,8 @@ def report(tmp_path_factory):
     full = examples.typical(HOSTILE[-1], "cancelable-mobio-face")
     for value in (1, 2):
         examples.add_scheme(full, f"{HOSTILE[-1]}:$_={value}", cosine=0.5, **{"$_": value})
+    for n in range(40):  # More rows than a page of LaTeX holds.
+        examples.add(full, f"mine:n={n}", "per-sample", "d_sys", 0.03, 0.02)
     examples.add(full, "biohash", "stolen", "eer_sd_over_keys", 0.002)
     folder = tmp_path_factory.mktemp("parent") / "report"
     with warnings.catch_warnings(action="error"):

@@ -59,6 +59,15 @@ def test_a_failed_attack_is_never_called_security(cosine, verdict):
     assert verdicts(summarised(a={"cosine": cosine})["a"])[1] == verdict
 
 
+def test_an_unknown_sign_does_not_pass_for_resistance():
+    results = examples.empty()
+    examples.add_scheme(results, "iom-urp", nats=7.5, cosine=0.2)
+    examples.add(results, "iom-urp", "stolen", "inversion_cosine_up_to_sign", 0.93, 0.1)
+    (summary,) = summaries(views(results)[0])
+    assert verdicts(summary)[1] == "Inverted with the key"
+    assert summary.flags[0].endswith("cosine 0.930 up to sign.")
+
+
 def test_an_interval_that_holds_the_floor_is_no_success():
     results = examples.empty()
     examples.add(results, "a", "stolen", "inversion_success", 0.2, 0.05, width=0.19)

@@ -62,12 +62,13 @@ def is_blank(column: pa.Array) -> bool:
 def numbers(column: pa.Array) -> np.ndarray:
     """The column as floats, with NaN for each cell that is no number."""
     if is_text(column):
+        if pc.any(pc.match_substring(column, ",")).as_py():
+            column = pc.replace_substring(column, ",", ".")
         try:
             column = column.cast(pa.float64())
         except pa.ArrowInvalid:
             column = pc.if_else(pc.match_substring_regex(column, NUMBER), column, None)
-            for written, plain in ((",", "."), ("\N{MINUS SIGN}", "-")):
-                column = pc.replace_substring(column, written, plain)
+            column = pc.replace_substring(column, "\N{MINUS SIGN}", "-")
     try:
         return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     except pa.ArrowNotImplementedError:

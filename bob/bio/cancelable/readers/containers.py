@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import h5py
 import numpy as np
@@ -37,26 +37,28 @@ def open_npz(path: Path) -> Iterator[Arrays]:
 @contextmanager
 def open_hdf5(path: Path) -> Iterator[Arrays]:
     with h5py.File(path, "r") as file:
-        if any("pandas_type" in group.attrs for group in map(file.get, file) if group):
-            raise InputError(
-                "pandas' to_hdf pickles text, and pickles are never loaded. "
-                "Save the table with to_parquet or to_csv."
-            )
         yield {
             name: Array.declared(data.shape, data.dtype, partial(np.asarray, data))
             for name, data in datasets(file).items()
         }
 
 
-def datasets(file: h5py.File) -> dict[str, h5py.Dataset]:
-    """The datasets of an HDF5 file by their paths, without those of files that it links to."""
-    found = {}
-
-    def note(name: str, item: Any) -> None:
-        if isinstance(item, h5py.Dataset) and item.shape is not None:
-            found[name] = item
-
-    file.visititems(note)
+def datasets(group: h5py.Group, prefix: str = "") -> dict[str, h5py.Dataset]:
+    """The datasets in a group by their paths, without MATLAB's own, such as ``#refs#``."""
+    found: dict[str, h5py.Dataset] = {}
+    for name in group:
+        if name.startswith("#") or not isinstance(group.get(name, getlink=True), h5py.HardLink):
+            continue
+        item = group[name]
+        if "pandas_type" in item.attrs:
+            raise InputError(
+                "pandas' to_hdf pickles text, and pickles are never loaded. "
+                "Save the table with to_parquet or to_csv."
+            )
+        if isinstance(item, h5py.Group):
+            found |= datasets(item, f"{prefix}{name}/")
+        elif isinstance(item, h5py.Dataset) and item.shape is not None:
+            found[prefix + name] = item
     return found
 
 

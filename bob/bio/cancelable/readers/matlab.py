@@ -25,8 +25,7 @@ _ADVICE = (
 def open_mat(path: Path) -> Iterator[Arrays]:
     if h5py.is_hdf5(path):
         with h5py.File(path, "r") as file:
-            found = datasets(file).items()
-            yield _usable({name: _new(name, data) for name, data in found if name[0] != "#"})
+            yield _usable({name: _new(name, data) for name, data in datasets(file).items()})
     else:
         with path.open("rb") as stream:
             variables = scipy.io.whosmat(stream)
@@ -53,13 +52,15 @@ def _load_old(path: Path, name: str, kind: str) -> np.ndarray:
     if not kind.startswith((*_NUMERIC, "char", "cell")):
         return _unreadable(name, kind)
     values = scipy.io.loadmat(path, variable_names=[name])[name]
+    if not isinstance(values, np.ndarray):
+        return _unreadable(name, "sparse matrix")
     if kind == "cell":
         return _labels_of_cells(name, list(values.ravel()))
     return np.char.rstrip(values, " ") if kind == "char" else values
 
 
 def _labels_of_cells(name: str, cells: list[np.ndarray]) -> np.ndarray:
-    if any(cell.size > 1 for cell in cells):
+    if any(cell.size > 1 or cell.dtype.kind in "OV" for cell in cells):
         return _unreadable(name, "cell of arrays")
     return np.array([cell.item() if cell.size else None for cell in cells], dtype=object)
 
@@ -80,7 +81,7 @@ def _class(data: h5py.Dataset) -> str:
 def _load_new(name: str, data: h5py.Dataset) -> np.ndarray:
     kind = _class(data)
     check_size(data.shape)
-    if data.attrs.get("MATLAB_empty"):
+    if data.dtype == np.uint64 and data.attrs.get("MATLAB_empty"):
         return np.empty(0)
     if kind == "char":
         lines = np.atleast_2d(data[()].T).astype("<u2")

@@ -33,6 +33,17 @@ class Options:
         if features > self.max_features:
             raise InputError(f"{features:,} features is over the limit of {self.max_features:,}.")
 
+    @property
+    def max_columns(self) -> int:
+        """A table has room for labels beside its features."""
+        return self.max_features + 256
+
+    def check_columns(self, columns: int) -> None:
+        if columns > self.max_columns:
+            raise InputError(
+                f"{columns:,} columns is over the limit of {self.max_features:,} features."
+            )
+
 
 def check_size(shape: Sequence[int]) -> None:
     """Refuse an array by the shape that its file declares."""

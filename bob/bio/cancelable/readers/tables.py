@@ -33,15 +33,23 @@ def read_text(path: Path, options: Options) -> Rows:
 
 def read_parquet(path: Path, options: Options) -> Rows:
     with pq.ParquetFile(path) as file:
-        groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
-        check_size([sum(g.column(i).num_values for g in groups for i in range(g.num_columns))])
+        _check_declared(file.metadata, options)
         data = file.read(use_threads=False)
-    if not data.num_rows:
-        raise InputError("it has no rows.")
     stored = (data.schema.pandas_metadata or {}).get("index_columns", [])
     columns = {name: data[name].combine_chunks() for name in data.column_names}
     index = [name for name in stored if isinstance(name, str)]
     return _rows(Table(columns, data.num_rows, index=index), options)
+
+
+def _check_declared(metadata: pq.FileMetaData, options: Options) -> None:
+    if not metadata.num_rows:
+        raise InputError("it has no rows.")
+    options.check_columns(metadata.num_columns)
+    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
+    values = [sum(g.column(i).num_values for g in groups) for i in range(metadata.num_columns)]
+    check_size([sum(values)])
+    lists = [count // metadata.num_rows for count in values if count > metadata.num_rows]
+    options.check_features(min(lists, default=0))
 
 
 def _rows(table: Table, options: Options) -> Rows:

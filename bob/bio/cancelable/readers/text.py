@@ -23,7 +23,6 @@ from .options import Options, check_size
 DELIMITERS = "\t;|, "
 
 _PREVIEW_LINES = 50
-_SPARE_COLUMNS = 256
 _CHARACTERS_A_CELL = 64
 _BATCH_CELLS = 2**18
 
@@ -84,18 +83,17 @@ def read_cells(path: Path, options: Options, delimiters: str = DELIMITERS) -> Ce
         codecs.lookup(options.encoding)
     except LookupError:
         raise InputError(f"--encoding {options.encoding} is no known encoding.") from None
-    most = options.max_features + _SPARE_COLUMNS
-    csv.field_size_limit(max(csv.field_size_limit(), most * _CHARACTERS_A_CELL))
+    longest = options.max_columns * _CHARACTERS_A_CELL
+    csv.field_size_limit(max(csv.field_size_limit(), longest))
     with path.open(encoding=options.encoding, newline="") as file:
-        text = _bounded_lines(file, most * _CHARACTERS_A_CELL, options)
+        text = _bounded_lines(file, longest, options)
         preview = list(islice(text, _PREVIEW_LINES))
         rows = _split(chain(preview, text), _delimiter(preview, delimiters))
         head = _without_titles(list(islice(rows, _PREVIEW_LINES)))
         if not head:
             raise InputError("it is empty.")
         width = max(len(head[0][1]), median_high(len(cells) for _, cells in head))
-        if width > most:
-            raise InputError(f"{width:,} columns is over the limit of {options.max_features:,}.")
+        options.check_columns(width)
         return _gathered(head[0], chain(head[1:], rows), width)
 
 

@@ -4,6 +4,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 
 from .measures import Measure
@@ -23,6 +24,7 @@ _ESCAPES = {
 }
 #: Letters that pdflatex sets in its default font encoding.
 _LATIN = re.compile("[ -~ßøØæÆœŒłŁ]|[A-Za-z][\u0300-\u0303\u0308\u030a\u0327]")
+_LINES_A_PAGE = 34
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
@@ -33,29 +35,41 @@ def escape(text: str) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """The table as a float to ``\\input``."""
+    """The table as a float to ``\\input``, or as several where one would overrun a page."""
+    deepest = max(
+        len(cell.details(column.measure))
+        for row in table.rows
+        for cell, column in zip(row.cells, table.columns, strict=True)
+    )
+    step = _LINES_A_PAGE // (1 + deepest)
+    starts = range(0, len(table.rows), step)
+    parts = [_float(replace(table, rows=table.rows[i : i + step]), first=not i) for i in starts]
+    return "\n".join([r"% Needs \usepackage{booktabs,graphicx}", *parts, ""])
+
+
+def _float(table: Table, *, first: bool) -> str:
     arrows = any(column.measure.better for column in table.columns)
     key = [escape(table.key()), r"$\downarrow$: lower is better." if arrows else ""]
     notes = [f"{_marks(table, (note,))}{escape(note)}" for note in table.notes]
     lines = [
-        r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}[htbp]",
-        r"\centering\small",
-        rf"\caption{{{escape(table.caption)}}}",
-        rf"\label{{tab:{table.name}}}",
-        _FIT,
+        r"\centering\small\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{escape(table.caption)}}}\label{{tab:{table.name}}}"
+        if first
+        else rf"\caption{{{escape(table.caption)}, continued}}",
+        r"\smallskip" + _FIT,
         rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
         r"\toprule",
         *_head(table),
         r"\midrule",
-        *_body(table),
+        "\n\\addlinespace[2pt]\n".join(_body(table)),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\par\smallskip\parbox{\linewidth}{\footnotesize\raggedright",
         "\\par\n".join(filter(None, [" ".join(filter(None, key)), *notes])) + "}",
         r"\end{table}",
     ]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines)
 
 
 def document(tables: list[Table]) -> str:
@@ -116,7 +130,9 @@ def _marks(table: Table, notes: tuple[str, ...]) -> str:
 
 
 def _stack(lines: list[str], anchor: str) -> str:
-    return rf"\begin{{tabular}}[{anchor}]{{@{{}}r@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
+    return (
+        rf"\begin{{tabular}}[{anchor}]{{@{{}}r@{{}}}}" + r"\\[-2pt]".join(lines) + r"\end{tabular}"
+    )
 
 
 def _line(cells: Iterable[str]) -> str:

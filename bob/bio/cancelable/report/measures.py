@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 SPREAD = "_sd_over_keys"
+UP_TO_SIGN = "inversion_cosine_up_to_sign"
 SCENARIO_TITLES = {"normal": "Normal", "stolen": "Stolen token", "per-sample": "Per-sample keys"}
 
 
@@ -40,6 +41,7 @@ _KNOWN = {
     "maximal_linkability": Measure("Maximal linkability", "0 to 1", 3),
     "mutual_information": Measure("Mutual information", "nats", 2),
     "inversion_cosine": Measure("Strongest attack", "cosine", 3),
+    UP_TO_SIGN: Measure("Up to sign", "cosine", 3),
     "inversion_success": Measure("Accepted unprotected", "%", 1),
     "renewal_success": Measure("Accepted after renewal", "%", 1),
     "d_sys_known_keys": Measure("D_sys with known keys", "0 to 1", 3),
@@ -52,13 +54,15 @@ ATTACK = re.compile(r"inversion_cosine_([a-z_]+)")
 
 def measure(metric: str) -> Measure:
     """How to show a metric; an unknown one keeps its name and its scale."""
+    if metric in _KNOWN:
+        return _KNOWN[metric]
     if match := FNMR.fullmatch(metric):
         return Measure(f"FNMR at FMR {percent(10 ** -int(match[1]))}%", "%", 2)
     if match := TEMPLATES.fullmatch(metric):
         return Measure(f"From {match[1]} templates", "cosine", 3)
     if (match := ATTACK.fullmatch(metric)) and not metric.endswith(SPREAD):
         return Measure(match[1].replace("_", "-").capitalize(), "cosine", 3)
-    return _KNOWN.get(metric, Measure(metric, "as in results.csv", better=""))
+    return Measure(metric, "as in results.csv", better="")
 
 
 def describe(metric: str, value: float | None, floor: float | None, note: str = "") -> str:

@@ -18,9 +18,10 @@ _WIDTH = 100
 
 
 def text_tables(results: Results) -> str:
-    """The tables, flags and checks as plain text."""
+    """The tables, flags and checks as plain text. Of the inversions it shows the strongest."""
     data = views(results)
-    blocks = [*map(_as_text, all_tables(data)), *filter(None, map(_verdicts, data))]
+    tables = [table for table in all_tables(data) if table.kind != "attacks"]
+    blocks = [*map(_as_text, tables), *filter(None, map(_verdicts, data))]
     return "\n\n".join([*blocks, _wrapped(NO_PROOF)])
 
 
@@ -103,7 +104,7 @@ def _marked(table: Table, text: str, notes: tuple[str, ...]) -> str:
 
 def _verdicts(view: View) -> str:
     lines = [f"! {s.title} failed: {s.error}" for s in summaries(view) if s.error]
-    lines += [f"! {s.title}: {flag}" for s in summaries(view) for flag in s.flags]
+    lines += [f"! {s.title}: {' '.join(s.flags)}" for s in summaries(view) if s.flags]
     lines += [f"{'+' if check.passed else '!'} {check.text}" for check in control_checks(view)]
     return "\n".join([f"Flags and checks: {view.title}", *map(_wrapped, lines)]) if lines else ""
 

@@ -37,6 +37,7 @@ _RC = {
     "lines.linewidth": 1.3,
     "lines.markersize": 4.5,
     "legend.frameon": False,
+    "legend.fontsize": 7.5,
     "text.parse_math": False,
     "pdf.fonttype": 42,
     "savefig.dpi": 200,
@@ -56,6 +57,8 @@ _FAMILIES = {
 }
 _SPARE = (("#332288", "*"), ("#882255", "X"), ("#999933", "<"), ("#44AA99", ">"), ("#661100", "p"))
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
+_FILLS = ("full", "none", "left", "right", "top", "bottom")
+_MORE_MARKERS = "Hdh8"
 
 Looks = dict[str, dict[str, Any]]
 
@@ -69,11 +72,12 @@ def looks(schemes: Iterable[str]) -> Looks:
             families[family(scheme)] = next(spare)
         colour, marker = families[family(scheme)]
         variant = sum(family(other) == family(scheme) for other in found)
+        turn, place = divmod(variant, len(_DASHES))
         found[scheme] = {
             "color": colour,
-            "marker": marker,
-            "linestyle": _DASHES[variant % len(_DASHES)],
-            "fillstyle": ("full", "none", "left", "right", "top", "bottom")[variant % 6],
+            "marker": _MORE_MARKERS[turn % len(_MORE_MARKERS)] if turn else marker,
+            "linestyle": _DASHES[place],
+            "fillstyle": _FILLS[place],
         }
     return found
 
@@ -110,8 +114,8 @@ class Grid:
 
         The layout is fixed, because Matplotlib's automatic ones draw everything twice.
         """
-        labels = [label(handle.get_label(), 60, 1) for handle in legend]
-        across = min(4, 110 // (max(map(len, labels), default=0) + 8))
+        labels = [label(handle.get_label(), 110, 1) for handle in legend]
+        across = min(4, 122 // (max(map(len, labels), default=0) + 9))
         foot = 0.17 * math.ceil(len(labels) / across) + 0.1
         height = 0.3 + math.ceil(panels / self.columns) * self.height + foot
         figure = Figure(figsize=(WIDTH, height))

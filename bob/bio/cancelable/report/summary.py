@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from ..results import BASELINE, Figure, family
-from .measures import measure
+from .measures import UP_TO_SIGN, measure
 from .view import View, scheme_title
 
 NO_PROOF = (
@@ -15,6 +15,7 @@ NO_PROOF = (
 #: How far from its floor towards 1 a figure must be for the attack to count as a success.
 SUCCESS = {
     "inversion_cosine": 0.5,
+    UP_TO_SIGN: 0.5,
     "inversion_success": 0.1,
     "d_sys": 0.25,
     "d_sys_known_keys": 0.25,
@@ -29,7 +30,7 @@ RULES = (
     f"{SUCCESS['inversion_success']:.0%} for acceptance, {SUCCESS['d_sys']:.0%} for D_sys."
 )
 
-_INVERSION = ("inversion_cosine", "inversion_success")
+_INVERSION = ("inversion_cosine", UP_TO_SIGN, "inversion_success")
 _LINKAGE = {"d_sys_known_keys": "with the keys", "d_sys_keyless": "without any key"}
 
 
@@ -114,6 +115,11 @@ def _number(figure: Figure, *, floor: bool = True) -> str:
     return text
 
 
+def _brief(figure: Figure) -> str:
+    """The figure, with its floor only where that is high enough to change its meaning."""
+    return _number(figure, floor=(figure.floor or 0.0) >= NEAR_FLOOR)
+
+
 def _recognition(view: View, scheme: str) -> Finding | None:
     cases = (
         (scheme, "stolen", "with a stolen token"),
@@ -151,13 +157,15 @@ def _irreversibility(view: View, scheme: str) -> Finding | None:
     attacks = _measured(view, scheme, "stolen", *_INVERSION)
     sentences = {
         "inversion_cosine": "Recovered to cosine {}.",
-        "inversion_success": "The unprotected system accepts {}.",
-        "mutual_information": "Mutual information {}.",
+        UP_TO_SIGN: "Up to sign, {}.",
+        "inversion_success": "Accepted unprotected: {}.",
+        "renewal_success": "After a new key: {}.",
+        "mutual_information": "Mutual information: {}.",
     }
     figures = _measured(view, scheme, "stolen", *sentences)
     if not figures:
         return None
-    text = " ".join(sentences[figure.metric].format(_number(figure)) for figure in figures)
+    text = " ".join(sentences[figure.metric].format(_brief(figure)) for figure in figures)
     if any(map(_succeeds, attacks)):
         return Finding("Irreversibility", "Inverted with the key", text, alarm=True)
     return Finding("Irreversibility", _without_success(attacks, bool(attacks), "inverted"), text)
@@ -183,14 +191,20 @@ def _misleading_d_sys(view: View, scheme: str) -> str:
 
 def _misleading_information(view: View, scheme: str) -> str:
     own = view.measured(scheme, "stolen", "mutual_information")
-    cosine = view.measured(scheme, "stolen", "inversion_cosine")
+    cosine = _best_cosine(view, scheme)
     inverted = any(map(_succeeds, _measured(view, scheme, "stolen", *_INVERSION)))
     if not (own and cosine and inverted and (why := _why_information_looks_good(view, own))):
         return ""
+    reached = _number(cosine, floor=False) + (" up to sign" if cosine.metric == UP_TO_SIGN else "")
     return (
-        f"The paper's mutual information looks good at {_number(own, floor=False)}, {why}, "
-        f"yet an attack recovers the embedding to cosine {_number(cosine, floor=False)}."
+        f"The paper's mutual information looks good at {_number(own, floor=False)} ({why}), "
+        f"yet an attack recovers the embedding to cosine {reached}."
     )
+
+
+def _best_cosine(view: View, scheme: str) -> Figure | None:
+    figures = _measured(view, scheme, "stolen", "inversion_cosine", UP_TO_SIGN)
+    return max(figures, key=lambda figure: figure.value or 0.0, default=None)
 
 
 def _why_information_looks_good(view: View, own: Figure) -> str:
@@ -205,9 +219,9 @@ def _why_information_looks_good(view: View, own: Figure) -> str:
     }
     if mine < median(nats.values()):
         return "the lowest here" if mine == min(nats.values()) else "lower than most here"
-    cosines = {scheme: view.value(scheme, "stolen", "inversion_cosine") for scheme in nats}
+    cosines = {scheme: f.value or 0.0 for scheme in nats if (f := _best_cosine(view, scheme))}
     for scheme, cosine in cosines.items():
-        if nats[scheme] > mine and (cosine or 1.0) < (cosines[own.scheme] or 0.0) - 0.01:
+        if nats[scheme] > mine and cosine < cosines[own.scheme] - 0.01:
             return f"lower than that of {scheme_title(scheme)}, which is inverted less exactly"
     return ""
 

@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Drawing
 from matplotlib.lines import Line2D
 
-from ..results import BASELINE, Figure, SchemeInfo
-from .measures import SCENARIO_TITLES, measure
+from ..results import BASELINE, Figure, SchemeInfo, family, scheme_order
+from .measures import SCENARIO_TITLES, UP_TO_SIGN, measure
 from .style import Grid, Looks, label, scheme_handles
 from .view import View, scheme_title
 
 _UNPROTECTED: dict[str, Any] = {"color": "black", "linewidth": 0.8, "label": "Unprotected EER"}
 _FLOOR: dict[str, Any] = {"color": "#777777", "linestyle": ":", "label": "Floor: no template"}
+_UNSIGNED: dict[str, Any] = {"linestyle": ":", "linewidth": 0.7, "fillstyle": "none", "ms": 6}
 _SWEPT = (
     ("stolen", "eer", "EER"),
     ("stolen", "inversion_cosine", "Inversion"),
@@ -46,6 +47,9 @@ def draw_tradeoff(view: View, look: Looks) -> Drawing | None:
     for scheme, (eer, cosine) in points.items():
         (x, dx), (y, dy) = _bars([eer]), _bars([cosine])
         ax.errorbar(x, y, dy, dx, elinewidth=0.7, markersize=6, **look[scheme])
+        if unsigned := view.value(scheme, "stolen", UP_TO_SIGN):
+            ax.plot(x * 2, [*y, unsigned], markevery=[1], **(look[scheme] | _UNSIGNED))
+            ax.annotate("up to sign", (x[0], unsigned), (5, -2), textcoords="offset points", size=7)
     if baseline is not None:
         ax.axvline(100 * baseline, **_UNPROTECTED)
     if floors:
@@ -106,7 +110,12 @@ def _sweeps(view: View) -> dict[str, list[Series]]:
     for (name, _, _), series in groups.items():
         if len(series) > 1:
             found[name].append(dict(sorted(series.items())))
-    return found
+    return {name: sorted(lines, key=_plainest_first) for name, lines in found.items()}
+
+
+def _plainest_first(series: Series) -> tuple[Any, int]:
+    scheme = max(series.values(), key=len)
+    return scheme_order(family(scheme)), scheme.count(":")
 
 
 def _others(info: SchemeInfo, swept: str) -> str:
