@@ -13,6 +13,8 @@ from .knowledge import Knowledge, Leak
 from .learned import DRAWS, learned
 from .posterior import posterior
 
+_MAX_WORK = 2**40
+
 
 class Adversary:
     """Inverts templates. Nothing here takes a victim's embedding.
@@ -26,6 +28,13 @@ class Adversary:
     seed
         For the draws of the learned attack.
 
+    Attributes
+    ----------
+    attacks
+        The names of the attacks that can run, the usually strongest first.
+    skipped
+        For each attack that suits the scheme but cannot run, the reason.
+
     Examples
     --------
     >>> from bob.bio.cancelable import BioHash, Key
@@ -38,18 +47,18 @@ class Adversary:
     """
 
     def __init__(self, scheme: Scheme, population: Embeddings, seed: int = 0) -> None:
-        self.knowledge = Knowledge(scheme, population, seed)
-
-    @property
-    def attacks(self) -> list[str]:
-        """The attacks that apply to the scheme, the usually strongest first."""
-        design = self.knowledge.design
-        applies = {
-            "posterior": design in CHANNELS,
-            "back_projection": design in back_projection.DESIGNS,
-            "learned": True,
+        self.knowledge = knowledge = Knowledge(scheme, population, seed)
+        affordable = {}
+        if knowledge.design in CHANNELS:
+            affordable["posterior"] = knowledge.cost.keys_at_once > 0
+        if knowledge.design in back_projection.DESIGNS:
+            affordable["back_projection"] = knowledge.cost.row * knowledge.d <= _MAX_WORK
+        self.attacks = [name for name in affordable if affordable[name]] + ["learned"]
+        self.skipped = {
+            name: f"the scheme is too large for the {title(name)}"
+            for name in affordable
+            if not affordable[name]
         }
-        return [name for name in applies if applies[name]]
 
     def invert(
         self, leaks: Sequence[Leak], attack: str | None = None, draws: int = DRAWS

@@ -4,20 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..metrics.estimate import NotAvailable
 from ..schemes import BioHash, IoMGRP, RandHash, Reversible
 from ..schemes.inputs import unit_rows
 from .knowledge import Knowledge, Leak
 
 DESIGNS = (BioHash, IoMGRP, RandHash, Reversible)
 
-_MAX_WORK = 2**40
-
 
 def back_projection(knowledge: Knowledge, leaks: Sequence[Leak]) -> Iterator[np.ndarray]:
     """Estimates from the first leak, the first two, and so on. No prior is used."""
-    if knowledge.cost.row * knowledge.d > _MAX_WORK:
-        raise NotAvailable("the scheme's matrices are too large for back-projection")
     total = np.float32(0)
     for leak in leaks:
         total = total + _transposed(knowledge, leak)

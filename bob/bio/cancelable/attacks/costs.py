@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ..metrics.estimate import NotAvailable
 from ..schemes import OrthogonalMap, QuantisedScheme, Scheme
 from ..schemes.maps import KeyedMap
 
@@ -13,6 +14,7 @@ MAX_VALUES = 2**23
 MAX_WEIGHTS = 2**26
 """Most matrix entries held at once."""
 
+_FEWEST_ROWS = 8
 _DRAW = 32  # A random number, or a step outside BLAS, takes as long as this many multiply-adds.
 
 
@@ -21,6 +23,8 @@ class Cost(NamedTuple):
 
     Attributes
     ----------
+    features
+        Numbers in an embedding.
     weights
         Entries in the key's matrices.
     values
@@ -31,6 +35,7 @@ class Cost(NamedTuple):
         Numbers held for a while during that.
     """
 
+    features: int
     weights: int
     values: int
     building: int
@@ -38,7 +43,7 @@ class Cost(NamedTuple):
 
     @classmethod
     def of(cls, scheme: Scheme, d: int) -> Self:
-        """Measure a scheme on rows of ``d`` features."""
+        """Measure a scheme on rows of ``d`` features, unless it is too large for any attack."""
         parameters = scheme.parameters(d)
         parts = parameters if isinstance(parameters, list | tuple) else [parameters]
         maps = [part for part in parts if isinstance(part, KeyedMap)]
@@ -47,6 +52,8 @@ class Cost(NamedTuple):
         step = scheme.project if projects else scheme.apply  # type: ignore[attr-defined]
         width = np.size(step(parameters, row / np.linalg.norm(row)))
         values = max(d, width, *(part.n_out for part in maps))
+        if values * _FEWEST_ROWS > MAX_VALUES:
+            raise NotAvailable(f"the scheme is too large to attack: {values:,} values for each row")
         weights = sum(part.n_in * part.n_out for part in maps)
         rotations = [
             (part.n_in * max(part.n_in, part.n_out), part.n_out)
@@ -54,7 +61,8 @@ class Cost(NamedTuple):
             if isinstance(part, OrthogonalMap)
         ]
         building = _DRAW * weights + sum(size * steps for size, steps in rotations)
-        return cls(weights, values, building, 2 * max((size for size, _ in rotations), default=0))
+        scratch = 2 * max((size for size, _ in rotations), default=0)
+        return cls(d, weights, values, building, scratch)
 
     @property
     def row(self) -> int:
@@ -67,8 +75,13 @@ class Cost(NamedTuple):
         return _DRAW * (self.weights + _DRAW * self.values)
 
     @property
+    def inversion(self) -> int:
+        """Multiply-adds to invert one template under a new key."""
+        return self.building + 2**20 * self.features + _DRAW**3 * self.values
+
+    @property
     def rows_at_once(self) -> int:
-        return max(MAX_VALUES // self.values, 1)
+        return MAX_VALUES // self.values
 
     @property
     def keys_at_once(self) -> int:

@@ -17,7 +17,7 @@ from .costs import Cost
 from .intervals import mean_estimate
 from .knowledge import Leak
 from .outcomes import or_reason
-from .victims import MIN_PERSONS, Cast
+from .victims import Cast
 
 Measure = Callable[[np.ndarray], np.ndarray]
 
@@ -54,8 +54,6 @@ class _Trial:
     ) -> None:
         cast = Cast(data, seed, background)
         affordable = Cost.of(scheme, data.vectors.shape[1]).rows_at_once
-        if affordable < MIN_PERSONS:
-            raise NotAvailable("the scheme computes too many values for each row to be attacked")
         victims = cast.subjects(min(VICTIMS, affordable))
         self.adversary = Adversary(scheme, cast.population(victims), seed)
         self.knowledge = self.adversary.knowledge
@@ -66,13 +64,18 @@ class _Trial:
         self.impostors = data.take(np.sort(cast.firsts[: min(_IMPOSTORS, 2 * affordable)]))
         self.blind_guess = self.adversary.blind_guess()
         self.leaks = [Leak(self.knowledge.protect(self.victims.vectors, k), k) for k in _KEY_IDS]
-        self.guesses: dict[str, np.ndarray] = {}
+        # Each attack waits after one template, so the one that holds matrices starts last.
+        self.stages = {
+            name: self.adversary.stages(self.leaks, [1, *_MULTIPLES], name)
+            for name in reversed(self.adversary.attacks)
+        }
+        self.guesses = {name: next(stages) for name, stages in self.stages.items()}
 
     def figures(self) -> dict[str, Estimate]:
-        each = {name: or_reason(partial(self._attack, name)) for name in self.adversary.attacks}
-        missing = [estimate.note for estimate in each.values() if estimate.value is None]
+        each = {name: self._mean(self._cosines, guesses) for name, guesses in self.guesses.items()}
+        each |= {name: Estimate(None, note=why) for name, why in self.adversary.skipped.items()}
         best, nearest = self._strongest(self._cosines), self._strongest(self._either_sign)
-        notes = [f"{title(best)} on {len(self.truth)} victims", *missing]
+        notes = [f"{title(best)} on {len(self.truth)} victims", *self.adversary.skipped.values()]
         notes += self._sign_notes(self.guesses[nearest])
         figures = {"inversion_cosine": each[best]._replace(note="; ".join(notes))}
         figures |= {f"inversion_cosine_{name}": estimate for name, estimate in each.items()}
@@ -80,10 +83,6 @@ class _Trial:
             note = f"{title(nearest)}; the better of the two guesses that give the same template"
             figures[_UP_TO_SIGN] = self._mean(self._either_sign, self.guesses[nearest], note)
         return figures | self._successes(self.guesses[nearest]) | self._multiples(nearest)
-
-    def _attack(self, name: str) -> Estimate:
-        self.guesses[name] = self.adversary.invert(self.leaks[:1], name)
-        return self._mean(self._cosines, self.guesses[name])
 
     def _strongest(self, measure: Measure) -> str:
         return max(self.guesses, key=lambda name: measure(self.guesses[name]).mean())
@@ -119,9 +118,8 @@ class _Trial:
         }
 
     def _multiples(self, attack: str) -> dict[str, Estimate]:
-        stages = self.adversary.stages(self.leaks, list(_MULTIPLES), attack)
         figures = {}
-        for (count, metric), guesses in zip(_MULTIPLES.items(), stages, strict=True):
+        for (count, metric), guesses in zip(_MULTIPLES.items(), self.stages[attack], strict=True):
             notes = [f"{title(attack)} on one embedding under {count} keys"]
             note = "; ".join(notes + self._sign_notes(guesses))
             figures[metric] = self._mean(self._cosines, guesses, note)

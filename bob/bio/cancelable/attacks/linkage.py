@@ -5,26 +5,25 @@ from functools import partial
 
 import numpy as np
 
-from ..comparators import Comparator, Cosine, FunctionComparator
+from ..comparators import Cosine
 from ..embeddings import Embeddings
-from ..metrics import Estimate, Tally
-from ..metrics.estimate import NotAvailable
-from ..metrics.unlinkability import d_sys_by_chance, d_sys_of
+from ..metrics import Estimate
 from ..protocol import Pairs
 from ..schemes import Scheme
-from ..scoring import tally
 from .adversary import Adversary, title
 from .costs import Cost
-from .keyless import linkers
+from .keyless import keyless_scores
 from .knowledge import Leak
+from .learned import DRAWS
 from .outcomes import or_reason
-from .victims import Cast
+from .victims import MIN_PERSONS, Cast
+from .worst_link import worst_d_sys
 
-_DRAWS = 1024  # For the learned attack, which starts afresh at every key.
-_FEWEST_KEYS = 24
-_INVERTED_KEYS, _INVERTED_SAMPLES = 128, 4
-_KEYLESS_KEYS, _KEYLESS_SAMPLES = 720, 6
-_WORK, _MAX_WORK = 2**39, 2**42
+_DRAWS = 1024  # For the learned attack, when it starts afresh at every template.
+_FEWEST_ROWS = 24
+_INVERTED_ROWS, _INVERTED_SAMPLES = 128, 4
+_KEYLESS_ROWS, _KEYLESS_SAMPLES = 720, 6
+_WORK = 2**39  # Multiply-adds for each figure.
 
 
 def linkage_figures(
@@ -48,67 +47,48 @@ def _with_known_keys(
     scheme: Scheme, data: Embeddings, seed: int, background: Embeddings | None
 ) -> Estimate:
     cost = Cost.of(scheme, data.vectors.shape[1])
-    keys = _affordable(max(cost.building, cost.fresh_key), _INVERTED_KEYS)
-    victims, population = _chosen(Cast(data, seed, background), data, _INVERTED_SAMPLES, keys)
+    rows = min(_INVERTED_ROWS, cost.rows_at_once)
+    victims, population = _chosen(Cast(data, seed, background), data, _INVERTED_SAMPLES, rows)
     adversary = Adversary(scheme, population, seed)
-    attack = adversary.attacks[0]
-    templates, key_ids = _protected(adversary.knowledge.scheme, victims)
-    guesses = np.vstack(
-        [
-            adversary.invert([Leak(template[None], key_id)], attack, _DRAWS)
-            for template, key_id in zip(templates, key_ids, strict=True)
-        ]
-    )
-    comparator = FunctionComparator(_unsigned) if adversary.knowledge.sign_blind else Cosine()
-    scores = _tally(comparator, guesses - guesses.mean(axis=0), victims)
-    return _worst({title(attack): scores}, victims)
+    notes = list(adversary.skipped.values())
+    if cost.inversion * _INVERTED_ROWS <= _WORK:
+        each = [(row[None], str(i)) for i, row in enumerate(victims.vectors)]
+        references = probes = np.vstack([_recovered(adversary, *one, _DRAWS) for one in each])
+    else:
+        references, probes = (_recovered(adversary, victims.vectors, k, DRAWS) for k in "ab")
+        notes.append("to save time, two keys in all, one for each side of every pair")
+    centre = references.mean(axis=0)
+    # If all guesses are alike, rounding errors that follow the rows' order must not count.
+    scores = Cosine().compare(references - centre, probes - centre).round(4)
+    if adversary.knowledge.sign_blind:
+        scores = abs(scores - 0.5)
+    return _worst({title(adversary.attacks[0]): scores}, victims, notes)
 
 
 def _keyless(
     scheme: Scheme, data: Embeddings, seed: int, background: Embeddings | None
 ) -> Estimate:
-    keys = _affordable(Cost.of(scheme, data.vectors.shape[1]).fresh_key, _KEYLESS_KEYS)
-    victims, population = _chosen(Cast(data, seed, background), data, _KEYLESS_SAMPLES, keys)
-    templates = _protected(copy(scheme).fit(population.vectors), victims)[0]
-    tallies = {
-        name: _tally(linker.comparator, linker.summarise(templates), victims)
-        for name, linker in linkers(scheme, templates).items()
-    }
-    return _worst(tallies, victims)
+    affordable = _WORK // Cost.of(scheme, data.vectors.shape[1]).fresh_key
+    rows = min(max(affordable, _FEWEST_ROWS), _KEYLESS_ROWS)
+    victims, population = _chosen(Cast(data, seed, background), data, _KEYLESS_SAMPLES, rows)
+    fitted = copy(scheme).fit(population.vectors)
+    templates = fitted.transform(victims.vectors, range(len(victims)))
+    return _worst(keyless_scores(fitted, templates), victims, [])
 
 
-def _affordable(work_per_key: int, wanted: int) -> int:
-    if work_per_key * _FEWEST_KEYS > _MAX_WORK:
-        raise NotAvailable("the scheme is too large to attack under a new key for each template")
-    return min(max(_WORK // work_per_key, _FEWEST_KEYS), wanted)
-
-
-def _chosen(cast: Cast, data: Embeddings, samples: int, keys: int) -> tuple[Embeddings, Embeddings]:
+def _chosen(cast: Cast, data: Embeddings, samples: int, rows: int) -> tuple[Embeddings, Embeddings]:
     """The victims' rows, and the adversary's."""
-    rows = cast.victims(min(samples, keys // 6), keys)
-    population = cast.population(rows)
-    return data.take(np.concatenate(rows)), population
+    victims = cast.victims(min(samples, rows // MIN_PERSONS), rows)
+    population = cast.population(victims)
+    return data.take(np.concatenate(victims)), population
 
 
-def _protected(scheme: Scheme, victims: Embeddings) -> tuple[np.ndarray, list[str]]:
-    key_ids = [str(row) for row in range(len(victims))]
-    return scheme.transform(victims.vectors, key_ids), key_ids
+def _recovered(adversary: Adversary, X: np.ndarray, key_id: str, draws: int) -> np.ndarray:
+    """Protect the rows, and hand the adversary the templates alone."""
+    return adversary.invert([Leak(adversary.knowledge.protect(X, key_id), key_id)], draws=draws)
 
 
-def _unsigned(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return abs(2 * Cosine().compare(a, b) - 1)
-
-
-def _tally(comparator: Comparator, rows: np.ndarray, victims: Embeddings) -> Tally:
-    return tally(comparator, rows, rows, Pairs(victims.subjects, victims.persons, "all"))
-
-
-def _worst(tallies: dict[str, Tally], victims: Embeddings) -> Estimate:
-    """The largest D_sys. Its floor is the largest of as many that arise by chance."""
-    name = max(tallies, key=lambda name: d_sys_of(tallies[name].counts).value or 0)
-    chance = [d_sys_by_chance(scores.counts, seed) for seed, scores in enumerate(tallies.values())]
-    among = f", the worst of {len(tallies)} functions," if len(tallies) > 1 else ""
-    return d_sys_of(tallies[name])._replace(
-        floor=float(np.max(chance, axis=0).mean()),
-        note=f"{name}{among} on {len(victims)} templates",
-    )
+def _worst(scores: dict[str, np.ndarray], victims: Embeddings, notes: list[str]) -> Estimate:
+    name, estimate = worst_d_sys(scores, Pairs(victims.subjects, victims.persons, "all"))
+    among = f", the worst of {len(scores)} functions," if len(scores) > 1 else ""
+    return estimate._replace(note="; ".join([f"{name}{among} on {len(victims)} templates", *notes]))

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ..metrics.estimate import NotAvailable
 from .beliefs import Belief
 from .channels import CHANNELS, Channel
 from .knowledge import Knowledge, Leak
@@ -17,8 +16,6 @@ from .knowledge import Knowledge, Leak
 
 def posterior(knowledge: Knowledge, leaks: Sequence[Leak]) -> Iterator[np.ndarray]:
     """Estimates from the first leak, the first two, and so on."""
-    if not knowledge.cost.keys_at_once:
-        raise NotAvailable("the scheme's matrices are too large for the posterior attack")
     evidence = _Evidence(knowledge, len(leaks[0].templates))
     for leak in leaks:
         evidence.add(leak)
