@@ -75,7 +75,22 @@ def test_an_interval_that_holds_the_floor_is_no_success():
 
 
 def test_sound_controls_pass():
-    assert [check.passed for check in control_checks(views(examples.typical())[0])] == [True] * 2
+    checks = control_checks(views(examples.typical())[0])
+    assert [check.outcome for check in checks] == ["passed", "passed"]
+
+
+def test_too_little_data_gives_reasons_and_no_verdict():
+    results = examples.empty()
+    for scheme in ("a", "key-only", "reversible"):
+        examples.add(results, scheme, "stolen", "eer", 0.5, note="too few persons")
+        examples.add(results, scheme, "stolen", "inversion_cosine", None, note="no adversary")
+        examples.add(results, scheme, "per-sample", "d_sys", None, note="too few pairs")
+    (view,) = views(results)
+    (summary,) = summaries(view)
+    assert verdicts(summary) == ["Not available"] * 2
+    reasons = ["Too few persons.", "Too few pairs.", "No adversary."]
+    assert [finding.text for finding in summary.findings] == reasons
+    assert [check.outcome for check in control_checks(view)] == ["skipped", "skipped"]
 
 
 @pytest.mark.parametrize(
@@ -86,12 +101,11 @@ def test_sound_controls_pass():
         ("key-only", {"nats": 30}, "mutual_information is 30.00"),
         ("key-only", {"eer": 0.2}, "EER is 20.00%"),
         ("reversible", {"cosine": 0.7}, "only to cosine 0.700"),
-        ("reversible", {"cosine": None}, "could not be attacked"),
     ],
 )
 def test_a_control_with_the_wrong_answer_fails(control, figures, fault):
     results = examples.empty()
     examples.add_scheme(results, control, **({"eer": 0.5, "nats": 7, "cosine": 0.1} | figures))
     (check,) = control_checks(views(results)[0])
-    assert not check.passed
+    assert check.outcome == "failed"
     assert fault in check.text

@@ -105,7 +105,7 @@ def _marked(table: Table, text: str, notes: tuple[str, ...]) -> str:
 def _verdicts(view: View) -> str:
     lines = [f"! {s.title} failed: {s.error}" for s in summaries(view) if s.error]
     lines += [f"! {s.title}: {' '.join(s.flags)}" for s in summaries(view) if s.flags]
-    lines += [f"{'+' if check.passed else '!'} {check.text}" for check in control_checks(view)]
+    lines += [f"Check {check.outcome}. {check.text}" for check in control_checks(view)]
     return "\n".join([f"Flags and checks: {view.title}", *map(_wrapped, lines)]) if lines else ""
 
 

@@ -5,7 +5,7 @@ from statistics import median
 
 from ..results import BASELINE, Figure, family
 from .measures import UP_TO_SIGN, measure
-from .view import View, scheme_title
+from .view import View, printable, scheme_title
 
 NO_PROOF = (
     "A failed attack proves no security: it shows only that these attacks, on this data, did not "
@@ -57,7 +57,9 @@ class Summary:
 
 @dataclass(frozen=True)
 class Check:
-    passed: bool
+    """``outcome`` is ``passed``, ``failed``, or ``skipped`` where the control has no figure."""
+
+    outcome: str
     text: str
 
 
@@ -69,7 +71,7 @@ def control_checks(view: View) -> list[Check]:
     """Whether the controls, whose right answers are known, got them."""
     checkers = {"key-only": _check_key_only, "reversible": _check_reversible}
     return [
-        Check(False, f"{scheme_title(scheme)} did not run: {view.error(scheme)}")
+        Check("failed", f"{scheme_title(scheme)} did not run: {view.error(scheme)}")
         if view.error(scheme)
         else checkers[family(scheme)](view, scheme)
         for scheme in view.schemes
@@ -135,7 +137,8 @@ def _recognition(view: View, scheme: str) -> Finding | None:
         if figure
     ]
     rest = f"It is {' and '.join(parts[1:])}." if parts[1:] else ""
-    return Finding("Recognition", f"EER {parts[0]}", rest)
+    remark = _remark(next(figure for figure, _ in found if figure))
+    return Finding("Recognition", f"EER {parts[0]}", f"{rest} {remark}".strip())
 
 
 def _unlinkability(view: View, scheme: str) -> Finding | None:
@@ -143,7 +146,7 @@ def _unlinkability(view: View, scheme: str) -> Finding | None:
     figures = _measured(view, scheme, "per-sample", *means)
     parts = [f"{_number(figure)} {means[figure.metric]}" for figure in figures]
     if not figures:
-        return None
+        return _unavailable("Unlinkability", view, scheme, "per-sample", *means)
     text = f"D_sys {'; '.join(parts)}."
     successes = {figure.metric for figure in figures if _succeeds(figure)}
     if successes:
@@ -164,11 +167,24 @@ def _irreversibility(view: View, scheme: str) -> Finding | None:
     }
     figures = _measured(view, scheme, "stolen", *sentences)
     if not figures:
-        return None
+        return _unavailable("Irreversibility", view, scheme, "stolen", *sentences)
     text = " ".join(sentences[figure.metric].format(_brief(figure)) for figure in figures)
     if any(map(_succeeds, attacks)):
         return Finding("Irreversibility", "Inverted with the key", text, alarm=True)
     return Finding("Irreversibility", _without_success(attacks, bool(attacks), "inverted"), text)
+
+
+def _unavailable(
+    criterion: str, view: View, scheme: str, scenario: str, *metrics: str
+) -> Finding | None:
+    """Why a criterion has no figure, if the run tried for one."""
+    tried = [f for metric in metrics if (f := view.figures.get((scheme, scenario, metric)))]
+    return Finding(criterion, "Not available", _remark(tried[0])) if tried else None
+
+
+def _remark(figure: Figure) -> str:
+    note = printable(figure.note).rstrip(".")
+    return note and f"{note[0].upper()}{note[1:]}."
 
 
 def _without_success(figures: list[Figure], attacked: bool, done: str) -> str:
@@ -231,25 +247,27 @@ def _check_key_only(view: View, scheme: str) -> Check:
     figures += _measured(view, scheme, "per-sample", "d_sys", *_LINKAGE)
     off = [f"{figure.metric} is {_number(figure)}" for figure in figures if not _near_floor(figure)]
     stolen, normal = (view.measured(scheme, s, "eer") for s in ("stolen", "normal"))
-    if stolen and (stolen.high or stolen.value or 0.0) < 0.4:
+    if stolen and stolen.high is not None and stolen.high < 0.4:
         off.append(f"its stolen-token EER is {_number(stolen)}, where chance is 50%")
     intro = "The key-only control ignores the embedding, and"
-    if off or not figures:
-        faults = "; ".join(off) or "it has no figures"
-        return Check(False, f"{intro} is not at the floor: {faults}. Distrust these figures.")
+    if off:
+        faults = "; ".join(off)
+        return Check("failed", f"{intro} is not at the floor: {faults}. Distrust these figures.")
+    if not figures:
+        return Check("skipped", f"{intro} has no figure here to hold against a floor.")
     lesson = f" Its normal-scenario EER of {_number(normal)} is the key's doing." if normal else ""
-    return Check(True, f"{intro} is at the floor, as it must be.{lesson}")
+    return Check("passed", f"{intro} is at the floor, as it must be.{lesson}")
 
 
 def _check_reversible(view: View, scheme: str) -> Check:
     cosine = view.measured(scheme, "stolen", "inversion_cosine")
     intro = "The reversible control hides nothing from one who has its key, and"
     if cosine is None:
-        return Check(False, f"{intro} could not be attacked on this data.")
+        return Check("skipped", f"{intro} could not be attacked on this data.")
     if (cosine.value or 0.0) >= BROKEN_COSINE:
-        return Check(True, f"{intro} is broken, as it must be: cosine {_number(cosine)}.")
+        return Check("passed", f"{intro} is broken, as it must be: cosine {_number(cosine)}.")
     return Check(
-        False,
+        "failed",
         f"{intro} is recovered only to cosine {_number(cosine)}. The attacks are weak on this "
         "data, so they understate what leaks.",
     )
