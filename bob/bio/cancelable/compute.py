@@ -1,5 +1,6 @@
 """Compiled kernels, and the threads that run them."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -7,9 +8,13 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
+
+_this_thread = threading.local()
+_cores = cache(cpu_count)  # It allows for affinity and for a container's quota.
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -33,17 +38,23 @@ def _blas() -> Any:
 
 def thread_count() -> int:
     """As many threads as BLAS may use, so one setting, such as OMP_NUM_THREADS, rules both."""
-    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+    if getattr(_this_thread, "held", False):
+        return 1
+    # The largest, because packages such as OpenCV bring a BLAS that has only one.
+    counts = (library.num_threads for library in _blas().lib_controllers)
+    return min(max(counts, default=_cores()), _cores())
 
 
 @contextmanager
 def one_thread_each() -> Iterator[None]:
     """Hold BLAS and :func:`in_threads` to one thread, while the caller fills the cores."""
-    if thread_count() == 1:
-        yield
-    else:
+    held = getattr(_this_thread, "held", False)
+    _this_thread.held = True
+    try:
         with _blas().limit(limits=1):
             yield
+    finally:
+        _this_thread.held = held
 
 
 def in_threads(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
