@@ -69,7 +69,7 @@ def _draw_heading(ax: Axes, panel: Panel, width: int) -> None:
     ax.set_title(heading, fontsize=size, pad=3 if panel.d_sys is None else 13)
     if panel.d_sys is not None:
         unit = measure("d_sys")
-        text = rf"$D_\mathrm{{sys}}$ {unit.text(panel.d_sys)}"
+        text = rf"$D_{{sys}}$ {unit.text(panel.d_sys)}"
         text += "" if panel.floor is None else f", floor {unit.text(panel.floor)}"
         ax.text(0.5, 1.03, text, transform=ax.transAxes, ha="center", size=7, parse_math=True)
 

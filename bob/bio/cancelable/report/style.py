@@ -39,7 +39,8 @@ _RC = {
     "legend.frameon": False,
     "legend.fontsize": 7.5,
     "text.parse_math": False,
-    "pdf.fonttype": 42,
+    "pdf.fonttype": 42,  # Publishers refuse Type 3. Each further face costs time to embed.
+    "mathtext.default": "regular",
     "savefig.dpi": 200,
 }
 
@@ -120,7 +121,7 @@ class Grid:
         height = 0.3 + math.ceil(panels / self.columns) * self.height + foot
         figure = Figure(figsize=(WIDTH, height))
         top = 1 - 0.08 / height
-        figure.text(0.5, top, label(title, 100, 1), ha="center", va="top", weight="bold")
+        figure.text(0.5, top, label(title, 90, 1), ha="center", va="top", size=10)
         figure.legend(legend, labels, loc="lower center", ncols=across, handlelength=2.6)
         return figure, [figure.add_axes(self._box(i, height)) for i in range(panels)]
 
@@ -146,6 +147,5 @@ def rendered(figure: Figure, kind: str) -> bytes:
 
 @cache
 def _glyphs() -> set[int]:
-    faces = (font_manager.FontProperties(weight=weight) for weight in ("normal", "bold"))
-    fonts = (font_manager.get_font(font_manager.findfont(face)) for face in faces)
-    return set.intersection(*(set(font.get_charmap()) for font in fonts))
+    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    return set(font.get_charmap())
