@@ -10,7 +10,7 @@ from ..schemes import Scheme
 from . import back_projection
 from .channels import CHANNELS
 from .knowledge import Knowledge, Leak
-from .learned import DRAWS, learned
+from .learned import learned
 from .posterior import posterior
 
 _MAX_WORK = 2**40
@@ -61,24 +61,33 @@ class Adversary:
         }
 
     def invert(
-        self, leaks: Sequence[Leak], attack: str | None = None, draws: int = DRAWS
+        self, leaks: Sequence[Leak], attack: str | None = None, effort: int | None = None
     ) -> np.ndarray:
-        """One embedding of length 1 for each victim, from their templates in all the ``leaks``."""
-        return next(self.stages(leaks, [len(leaks)], attack or self.attacks[0], draws))
+        """One embedding of length 1 for each victim, from their templates in all the ``leaks``.
+
+        ``attack`` is by default the first of :attr:`attacks`. ``effort`` replaces the default
+        number of rounds of the posterior attack, or of draws of the learned one.
+        """
+        attack = self.attacks[0] if attack is None else attack
+        return next(self.stages(leaks, [len(leaks)], attack, effort))
 
     def stages(
-        self, leaks: Sequence[Leak], counts: Sequence[int], attack: str, draws: int = DRAWS
+        self, leaks: Sequence[Leak], counts: Sequence[int], attack: str, effort: int | None = None
     ) -> Iterator[np.ndarray]:
         """:meth:`invert` for the first few leaks, for each of the ascending ``counts``."""
         if attack not in self.attacks:
             raise InputError(f"attack must be one of {', '.join(self.attacks)}, not {attack!r}.")
+        knowledge, leaks = self.knowledge, self.knowledge.checked(leaks)
         if attack == "learned":
-            estimates = (learned(self.knowledge, leaks[:count], draws) for count in counts)
+            estimates = (learned(knowledge, leaks[:count], effort) for count in counts)
         else:
-            method = posterior if attack == "posterior" else back_projection.back_projection
-            steps = enumerate(method(self.knowledge, leaks), 1)
-            estimates = (estimate for count, estimate in steps if count in counts)
-        return map(self.knowledge.embeddings, estimates)
+            steps = (
+                posterior(knowledge, leaks, effort)
+                if attack == "posterior"
+                else back_projection.back_projection(knowledge, leaks)
+            )
+            estimates = (estimate for count, estimate in enumerate(steps, 1) if count in counts)
+        return map(knowledge.embeddings, estimates)
 
     def blind_guess(self) -> np.ndarray:
         """The best single guess without a template: the population's mean direction."""

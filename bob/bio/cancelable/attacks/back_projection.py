@@ -1,11 +1,13 @@
 """Back-projection: the sum of the signed or winning projection vectors."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import numpy as np
 
 from ..schemes import BioHash, IoMGRP, RandHash, Reversible
 from ..schemes.inputs import unit_rows
+from .costs import keyed_maps
 from .knowledge import Knowledge, Leak
 
 DESIGNS = (BioHash, IoMGRP, RandHash, Reversible)
@@ -20,17 +22,23 @@ def back_projection(knowledge: Knowledge, leaks: Sequence[Leak]) -> Iterator[np.
 
 
 def _transposed(knowledge: Knowledge, leak: Leak) -> np.ndarray:
-    """Apply the transpose of the scheme's linear step, whose rows are its values at unit axes."""
+    """Apply the transpose of the scheme's linear step."""
+    weights = _weights(knowledge, leak.templates)
+    maps = keyed_maps(knowledge.scheme.parameters(knowledge.d, leak.key_id))
+    if not (maps and knowledge.cost.keys_at_once):
+        return np.hstack([weights @ rows.T for rows in _matrix_rows(knowledge, leak.key_id)])
+    parts = np.split(weights, np.cumsum([block.n_out for block in maps[:-1]], dtype=int), axis=1)
+    return reduce(np.add, (part @ block.matrix.T for part, block in zip(parts, maps, strict=True)))
+
+
+def _matrix_rows(knowledge: Knowledge, key_id: str | None) -> Iterator[np.ndarray]:
+    """The linear step's values at the unit axes, a few at a time."""
     scheme, d, step = knowledge.scheme, knowledge.d, knowledge.cost.rows_at_once
     linear = scheme.apply if knowledge.design is Reversible else scheme.project
-    weights = _weights(knowledge, leak.templates)
-    columns = []
     for start in range(0, d, step):
         axes = np.eye(min(step, d - start), d, start, np.float32)
-        # Parameters that are kept would build their whole matrix.
-        rows = linear(scheme.parameters(d, leak.key_id), axes)
-        columns.append(weights @ rows.reshape(len(axes), -1).T)
-    return np.hstack(columns)
+        # Parameters that are used again would build their whole matrix.
+        yield linear(scheme.parameters(d, key_id), axes).reshape(len(axes), -1)
 
 
 def _weights(knowledge: Knowledge, templates: np.ndarray) -> np.ndarray:

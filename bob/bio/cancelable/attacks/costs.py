@@ -1,6 +1,6 @@
 """What a scheme costs to attack, counted and not timed, so that results repeat on any machine."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -45,8 +45,7 @@ class Cost(NamedTuple):
     def of(cls, scheme: Scheme, d: int) -> Self:
         """Measure a scheme on rows of ``d`` features, unless it is too large for any attack."""
         parameters = scheme.parameters(d)
-        parts = parameters if isinstance(parameters, list | tuple) else [parameters]
-        maps = [part for part in parts if isinstance(part, KeyedMap)]
+        maps = keyed_maps(parameters)
         row = np.linspace(-1, 2, d, dtype=np.float32)[None]
         projects = isinstance(scheme, QuantisedScheme)
         step = scheme.project if projects else scheme.apply  # type: ignore[attr-defined]
@@ -87,3 +86,9 @@ class Cost(NamedTuple):
     def keys_at_once(self) -> int:
         """How many keys' matrices fit in memory together; none for the largest schemes."""
         return max(MAX_WEIGHTS * 5 // 4 - self.scratch, 0) // max(self.weights, 1)
+
+
+def keyed_maps(parameters: Any) -> list[KeyedMap]:
+    """The linear maps among a scheme's parameters."""
+    parts = parameters if isinstance(parameters, list | tuple) else [parameters]
+    return [part for part in parts if isinstance(part, KeyedMap)]

@@ -1,5 +1,6 @@
 """All that an adversary has. No victim's embedding is part of it."""
 
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..embeddings import Embeddings
+from ..errors import InputError
 from ..protocol import codes
 from ..schemes import (
     BioHash,
@@ -51,18 +53,32 @@ class Knowledge:
         self.cost = Cost.of(scheme, self.d)
         self.design = _design(scheme)
         self._offset = self.scheme.mean_ if scheme.centre else np.zeros(self.d, np.float32)
+        self._length = self.protect(population.vectors[:1]).shape[1]
         self._draws = np.empty((0, self.d), np.float32)
 
     @cached_property
     def prior(self) -> Prior:
         """The distribution of other persons' prepared rows."""
         X, persons = unit_rows(self.population.vectors), codes(self.population.persons)
+        if not persons.any():
+            raise InputError("The adversary's population must hold at least two persons.")
         return Prior.fit(unit_rows(X - excess_mean(X, persons) - self._offset), persons)
 
     @property
     def sign_blind(self) -> bool:
         """Whether a prepared row and its negative are known to give the same template."""
         return self.design is IoMURP and self.scheme.order % 2 == 0
+
+    def checked(self, leaks: Sequence[Leak]) -> list[Leak]:
+        """The leaks as arrays, if they hold the scheme's templates for one set of victims."""
+        arrays = [Leak(np.asarray(templates), key_id) for templates, key_id in leaks]
+        shapes = {leak.templates.shape for leak in arrays}
+        if len(shapes) != 1 or any(shape[1:] != (self._length,) or 0 in shape for shape in shapes):
+            raise InputError(
+                f"Every leak must have a template of {self._length} symbols for each victim; "
+                f"their shapes are {sorted(shapes)}."
+            )
+        return arrays
 
     def draws(self, count: int) -> np.ndarray:
         """The first ``count`` of a seeded series of prepared rows from the prior."""

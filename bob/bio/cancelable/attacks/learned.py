@@ -11,8 +11,7 @@ from .knowledge import Knowledge, Leak
 
 Encoding = Callable[[np.ndarray], np.ndarray]
 
-DRAWS = 4096
-
+_DRAWS = 4096
 _MIN_DRAWS = 256
 _MAX_UNKNOWNS = 2048
 _MAX_BYTES = 2**26
@@ -21,11 +20,12 @@ _RIDGES = (1e-3, 0.3, 3)  # In units of the features' total variance.
 _MAX_SYMBOLS = 256
 
 
-def learned(knowledge: Knowledge, leaks: Sequence[Leak], draws: int = DRAWS) -> np.ndarray:
+def learned(knowledge: Knowledge, leaks: Sequence[Leak], draws: int | None = None) -> np.ndarray:
     """Estimates from all the leaks together.
 
     Draws that are held out choose how to read the templates, and how strongly to regularise.
     """
+    draws = max(draws or _DRAWS, _MIN_DRAWS)
     victims, budget = np.hstack([leak.templates for leak in leaks]), draws * _WORK_PER_DRAW
     affordable = min(budget // knowledge.cost.row, _MAX_BYTES // victims[0].nbytes)
     X = knowledge.draws(min(draws, max(affordable, _MIN_DRAWS)))

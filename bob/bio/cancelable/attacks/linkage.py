@@ -14,7 +14,6 @@ from .adversary import Adversary, title
 from .costs import Cost
 from .keyless import keyless_scores
 from .knowledge import Leak
-from .learned import DRAWS
 from .outcomes import or_reason
 from .victims import MIN_PERSONS, Cast
 from .worst_link import worst_d_sys
@@ -52,10 +51,12 @@ def _with_known_keys(
     adversary = Adversary(scheme, population, seed)
     notes = list(adversary.skipped.values())
     if cost.inversion * _INVERTED_ROWS <= _WORK:
-        each = [(row[None], str(i)) for i, row in enumerate(victims.vectors)]
-        references = probes = np.vstack([_recovered(adversary, *one, _DRAWS) for one in each])
+        effort = _DRAWS if adversary.attacks[0] == "learned" else None
+        references = probes = np.vstack(
+            [_recovered(adversary, x[None], str(i), effort) for i, x in enumerate(victims.vectors)]
+        )
     else:
-        references, probes = (_recovered(adversary, victims.vectors, k, DRAWS) for k in "ab")
+        references, probes = (_recovered(adversary, victims.vectors, k, None) for k in "ab")
         notes.append("to save time, two keys in all, one for each side of every pair")
     centre = references.mean(axis=0)
     # If all guesses are alike, rounding errors that follow the rows' order must not count.
@@ -83,9 +84,9 @@ def _chosen(cast: Cast, data: Embeddings, samples: int, rows: int) -> tuple[Embe
     return data.take(np.concatenate(victims)), population
 
 
-def _recovered(adversary: Adversary, X: np.ndarray, key_id: str, draws: int) -> np.ndarray:
+def _recovered(adversary: Adversary, X: np.ndarray, key_id: str, effort: int | None) -> np.ndarray:
     """Protect the rows, and hand the adversary the templates alone."""
-    return adversary.invert([Leak(adversary.knowledge.protect(X, key_id), key_id)], draws=draws)
+    return adversary.invert([Leak(adversary.knowledge.protect(X, key_id), key_id)], effort=effort)
 
 
 def _worst(scores: dict[str, np.ndarray], victims: Embeddings, notes: list[str]) -> Estimate:

@@ -14,11 +14,13 @@ from .channels import CHANNELS, Channel
 from .knowledge import Knowledge, Leak
 
 
-def posterior(knowledge: Knowledge, leaks: Sequence[Leak]) -> Iterator[np.ndarray]:
+def posterior(
+    knowledge: Knowledge, leaks: Sequence[Leak], rounds: int | None = None
+) -> Iterator[np.ndarray]:
     """Estimates from the first leak, the first two, and so on."""
     evidence = _Evidence(knowledge, len(leaks[0].templates))
     for leak in leaks:
-        evidence.add(leak)
+        evidence.add(leak, rounds)
         yield evidence.belief().mean
 
 
@@ -28,13 +30,13 @@ class _Evidence:
         self._channels: list[Channel] = []
         self._settled = Belief.flat(rows, knowledge.d)
 
-    def add(self, leak: Leak) -> None:
+    def add(self, leak: Leak, rounds: int | None) -> None:
         """Take in a leak, and revise the earlier ones in its light."""
         parameters = self._knowledge.scheme.parameters(self._knowledge.d, leak.key_id)
         if not (self._channels and self._channels[-1].absorb(parameters, leak.templates)):
             self._open_channel(parameters, leak.templates)
         *earlier, new = self._channels
-        for turn in range(new.rounds):
+        for turn in range(rounds or new.rounds):
             new.update(self.belief())
             if earlier:
                 earlier[turn % len(earlier)].update(self.belief())
