@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is controlled too)
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
@@ -31,8 +32,6 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 @cache
 def _blas() -> Any:
-    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is controlled too)
-
     return ThreadpoolController().select(user_api="blas")
 
 
