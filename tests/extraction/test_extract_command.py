@@ -71,7 +71,7 @@ def levels(path="out.npz"):
 
 
 def left_out():
-    return dict(list(csv.reader(Path("out.left-out.csv").read_text().splitlines()))[1:])
+    return dict(list(csv.reader(Path("out.npz.left-out.csv").read_text().splitlines()))[1:])
 
 
 def test_unreadable_samples_are_listed_and_counted(bob):

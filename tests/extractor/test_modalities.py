@@ -107,7 +107,7 @@ def test_face(end_to_end, iresnet, shared):
         positions.write_text("28 51 63 53\n" if i != 1 else "damaged")
     settings = {"bob.db.mobio.directory": "mobio", "bob.bio.cancelable.weights.face": iresnet[1]}
     vectors = end_to_end("cancelable-mobio-face", "face-arcface", settings, pairs=(9, 3))
-    assert [row["sample"] for row in rows("data.left-out.csv")] == [RECORDINGS[1]]
+    assert [row["sample"] for row in rows("data.npz.left-out.csv")] == [RECORDINGS[1]]
     cropper = FaceCrop((112, 112), {"reye": (55, 40), "leye": (55, 72)}, color_channel="rgb")
     crop = cropper.transform([np.array(orl(shared, 2, 2))], [{"reye": (51, 28), "leye": (53, 63)}])
     expected = iresnet[0]((torch.tensor(np.array(crop)).float() - 127.5) / 128).detach().numpy()
@@ -184,7 +184,7 @@ def test_vein(end_to_end, bob, shared, examples):
 def test_iris(end_to_end, bob):
     pytest.importorskip("cv2")
     pytest.importorskip("timm")
-    eyes = [(0, "L", 9), (0, "R", 3), (750, "L", 8), (750, "R", 6), (751, "L", 6), (751, "R", 2)]
+    eyes = [(0, "L", 9), (0, "R", 3), (750, "L", 8), (750, "R", 6), (751, "L", 7), (751, "R", 2)]
     seeds = itertools.count(1000)
     for identity, (person, side, count) in enumerate(eyes):
         for i in range(count):
@@ -203,7 +203,9 @@ def test_iris(end_to_end, bob):
     # Three eyes, of which two are one person's and so are not compared.
     vectors = end_to_end("casia-thousand", "iris-densenet", settings, pairs=(45, 2))
     assert {(len(vector), vector.min() >= 0) for vector in vectors.values()} == {(1920, True)}
-    assert {row["sample"][-6:]: row["reason"][:19] for row in rows("data.left-out.csv")} == {
+    reasons = {row["sample"][-6:]: row["reason"][:19] for row in rows("data.npz.left-out.csv")}
+    assert len(reasons) == 5  # The fifth is the spare image of 751/L.
+    assert {image: reason for image, reason in reasons.items() if "751L" not in image} == {
         "750L00": "segmentation failed",
         "750L01": "glasses",
         "751R00": "the eye has fewer t",

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from small_trees import orl_as_sdumla
+from small_trees import orl, orl_as_sdumla
 
 from bob.bio.cancelable.database import SdumlaDatabase
 from bob.bio.cancelable.errors import InputError
 from bob.bio.cancelable.extractor import IrisDenseNet, VeinDenseNet
 from bob.bio.cancelable.extractor.recipes import RECIPES
 from bob.bio.cancelable.extractor.training_set import TrainingSet, read_training_set
+from bob.measure import eer
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("timm")
@@ -134,3 +135,25 @@ def test_training_starts_from_a_local_state_dict(tmp_path):
     assert torch.equal(first, next(published.parameters()))
     with pytest.raises(InputError, match="does not hold a resnet18"):
         training.first_embedder(replace(recipe, backbone="resnet18"))
+
+
+def test_a_short_run_lowers_the_eer_of_unseen_persons(bob, shared):
+    orl_as_sdumla(shared, Path("sdumla"), tested=range(29, 41), trained=range(1, 29))
+    bob(
+        "bio cancelable train vein --directory sdumla --allow-incomplete -o vein.safetensors "
+        "--backbone densenet201 --size 64 --epochs 6 --learning-rate 0.003"
+    )
+    unseen = [(person, number) for person in range(29, 41) for number in range(1, 11)]
+    images = [np.array(orl(shared, *image).resize((320, 240))) for image in unseen]
+    first, second = np.triu_indices(len(images), 1)
+    mated = first // 10 == second // 10
+
+    def error_rate(embeddings):
+        scores = (embeddings @ embeddings.T)[first, second].astype(float)
+        return eer(scores[~mated], scores[mated])
+
+    start = training.first_embedder(replace(RECIPES["vein"], backbone="densenet201", size=64))
+    before = error_rate(start.eval().to(weights.DEVICE).embed(images))
+    after = error_rate(VeinDenseNet("vein.safetensors").transform(images))
+    print(f"EER before training {before:.2%}, after {after:.2%}")
+    assert after < before

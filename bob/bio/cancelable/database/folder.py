@@ -7,13 +7,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-import bob.io.base
 from bob.pipelines import DelayedSample, Sample
 
 from ..errors import InputError
 from ..extractor.settings import path_setting
 from ..files import PathLike
 from .base import PairedDatabase
+from .images import read_image
 from .search import find_files
 
 logger = logging.getLogger(__name__)
@@ -145,7 +145,7 @@ class FolderDatabase(PairedDatabase):
 def as_sample(
     record: Record | Sample,
     path: Path,
-    read: Callable[[str], Any] = bob.io.base.load,
+    read: Callable[[str], Any] = read_image,
     **attributes: Any,
 ) -> Sample:
     """A sample with the record's labels, which reads the file when its data is asked for."""

@@ -100,7 +100,7 @@ def collect(
 
 def write_left_out(output: Path, reasons: Mapping[str, str]) -> Path:
     """List the samples that an output lacks, in a file beside it."""
-    path = output.with_suffix(".left-out.csv")
+    path = output.with_name(f"{output.name}.left-out.csv")
     rows = [map(as_cell, row) for row in sorted(reasons.items())]
     with (
         atomic(path, private=True) as scratch,

@@ -75,7 +75,7 @@ def extract(
     The paper's are cancelable-mobio-face with face-arcface, cancelable-mobio-voice with
     voice-ecapa, sdumla with vein-densenet, and casia-thousand with iris-densenet.
 
-    Samples with no embedding are listed in a .left-out.csv file beside the output. If the command
+    Samples with no embedding are listed in OUTPUT.left-out.csv. If the command
     is stopped, it goes on from its finished samples when you run it again.
     """
     from bob.pipelines.wrappers import estimator_requires_fit
@@ -90,8 +90,8 @@ def extract(
     if estimator_requires_fit(transformer) and (background := database.background_model_samples()):
         transformer.fit(background)
     parts = output.with_name(f".{output.name}.parts")
-    cache = EmbeddingCache(parts, transformer, samples)
     with open_client(dask_client) as client:
+        cache = EmbeddingCache(parts, transformer, samples)
         results = dataset.embed_on(client, transformer, samples, cache, batch_size)
     source = "" if "train" in groups else getattr(database, "source", "")
     embeddings, failures = dataset.collect(output.stem, samples, results, source)
@@ -115,6 +115,8 @@ def _transformer(name: str, database: Any, weights: Path | None) -> Any:
 
     pipeline = load_resource(name, "pipeline", {"database": database})
     transformer = getattr(pipeline, "transformer", pipeline)
+    if not hasattr(transformer, "transform"):
+        raise InputError(f"The pipeline of {name} must be a PipelineSimple or a transformer.")
     estimators = (getattr(step, "estimator", step) for step in steps_of(transformer))
     networks = [estimator for estimator in estimators if isinstance(estimator, Network)]
     if weights and not networks:

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ..files import require_distinct
 from .sources import directory_option, open_database, selection_options
 
 _DATABASES = {"vein": "sdumla", "iris": "casia-thousand"}
@@ -66,6 +67,9 @@ def train(modality: str, output: Path, **options: Any) -> None:
     from ..extractor.training_set import read_training_set
 
     changes = {name: value for name in _RECIPE_OPTIONS if (value := options.pop(name)) is not None}
+    recipe = replace(RECIPES[modality], **changes)
+    if Path(recipe.start).is_file():
+        require_distinct(output, Path(recipe.start))
     data = read_training_set(open_database(_DATABASES[modality], options), modality)
     click.echo(
         f"{data.classes:,} subjects: {len(data.training):,} images to train on, "
@@ -74,4 +78,4 @@ def train(modality: str, output: Path, **options: Any) -> None:
     listing = write_left_out(output, data.left_out)
     if data.left_out:
         click.echo(f"Left out: {len(data.left_out):,} images, listed in {listing}", err=True)
-    training.train(replace(RECIPES[modality], **changes), data, output, click.echo)
+    training.train(recipe, data, output, click.echo)
