@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
@@ -44,7 +44,7 @@ def check_size(n_scores: int) -> None:
 
 
 def scored(
-    compare: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    compare: Callable[[Any, Any], np.ndarray],
     references: np.ndarray,
     probes: np.ndarray,
     partners: Sequence[np.ndarray] | None = None,
@@ -86,17 +86,17 @@ def write_scores(
         file.write(header.encode())
         for block in blocks:
             labels = [of_probes.take(block.probes), of_references.take(block.references)]
-            file.write(_joined(*(labels if header else labels[::-1]), block.scores))
+            file.write(_joined(labels if header else labels[::-1], block.scores))
             count += len(block.scores)
     return count
 
 
-def _joined(first: pa.Array, second: pa.Array, scores: np.ndarray) -> pa.Buffer:
+def _joined(labels: list[pa.Array], scores: np.ndarray) -> pa.Buffer:
     # Most scores recur, so each is turned into text once.
     distinct = pa.array(scores).dictionary_encode()
     numbers = distinct.dictionary.cast(pa.large_string()).take(distinct.indices)
     end, gap = (pa.scalar(text, pa.large_string()) for text in ("\n", ""))
-    lines = pc.binary_join_element_wise(first, second, numbers, end, gap)
+    lines = pc.binary_join_element_wise(*labels, numbers, end, gap)
     return lines.buffers()[2][: np.frombuffer(lines.buffers()[1], np.int64)[len(lines)]]
 
 

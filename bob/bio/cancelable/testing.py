@@ -42,7 +42,7 @@ def _same(a: np.ndarray, b: np.ndarray) -> bool:
     if a.shape != b.shape or a.dtype != b.dtype:
         return False
     slack = 1e-4 * np.abs(b).max() if a.dtype.kind == "f" else 0
-    return np.mean(~np.isclose(a, b, rtol=0, atol=slack)) <= _TOLERATED_SHARE
+    return float(np.mean(~np.isclose(a, b, rtol=0, atol=slack))) <= _TOLERATED_SHARE
 
 
 def _repeats(make: Maker, X: np.ndarray) -> None:

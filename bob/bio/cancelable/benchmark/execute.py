@@ -19,10 +19,15 @@ def execute(
     ``client`` is a distributed client, the name of one of Dask's schedulers, or None for threads.
     """
     numbers = {graph.key: number for number, graph in enumerate(graphs)}
+
+    def after_task(key: Any, result: Any, *_: Any) -> None:
+        if key in numbers:
+            finished(numbers[key], result)
+
     if client is None or isinstance(client, str):
-        _locally(
-            graphs, client, lambda key, result: key in numbers and finished(numbers[key], result)
-        )
+        settings = {"scheduler": client or "threads", "num_workers": thread_count()}
+        with one_thread_each(), Callback(posttask=after_task):
+            dask.compute(*graphs, optimize_graph=False, **settings)
         return
     from distributed import KilledWorker, as_completed
 
@@ -33,11 +38,3 @@ def execute(
         except KilledWorker:
             outcome = Outcome(error="its workers kept dying; give them more memory or time")
         finished(numbers[future.key], outcome)
-
-
-def _locally(
-    graphs: Sequence[Delayed], scheduler: str | None, done: Callable[[Any, Any], object]
-) -> None:
-    settings = {"scheduler": scheduler or "threads", "num_workers": thread_count()}
-    with one_thread_each(), Callback(posttask=lambda key, result, *_: done(key, result)):
-        dask.compute(*graphs, optimize_graph=False, **settings)

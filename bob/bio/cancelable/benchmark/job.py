@@ -1,6 +1,6 @@
 """A job is the smallest piece of a benchmark that can be saved: it holds no template."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -97,7 +97,7 @@ class Outcome:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Outcome":
         estimates = {metric: Estimate(*row) for metric, row in fields["estimates"].items()}
-        return cls(**fields | {"estimates": estimates})
+        return replace(cls(**fields), estimates=estimates)
 
     @classmethod
     def failure(cls, error: BaseException) -> "Outcome":

@@ -21,7 +21,7 @@ def describe(data: Embeddings, pairs: Pairs, digest: str) -> DatasetInfo:
     share = sizes.max() * (sizes.max() - 1) / 2 / pairs.n_mated
     if share > max(0.25, 2 / len(sizes)):
         notes.append(f"one subject gives {share:.0%} of the mated pairs, and dominates the rates")
-    counts = *data.vectors.shape, pairs.n_subjects, pairs.n_mated, pairs.n_non_mated
+    counts = len(data), data.vectors.shape[1], pairs.n_subjects, pairs.n_mated, pairs.n_non_mated
     return DatasetInfo(data.name, data.source, *counts, digest, notes)
 
 

@@ -67,6 +67,9 @@ def filled(
         top, bottom, _ = rows.indices(n_references)
         left, right, _ = columns.indices(n_probes)
         out = np.empty((bottom - top, right - left))
+        if out.size <= _PAIRS_PER_THREAD:
+            fill(rows, left, out)
+            return out
         step = max(_PAIRS_PER_THREAD // max(right - left, 1), 16)
 
         def fill_from(i: int) -> None:

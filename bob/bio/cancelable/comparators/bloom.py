@@ -5,7 +5,7 @@ import numpy as np
 from ..compute import kernel
 from ..errors import InputError
 from .base import Comparator, Scorer, filled
-from .bits import bits_per_symbol, packed, popcount
+from .bits import largest_symbol, popcount
 
 # Divisible by 1 to 8, so sums for blocks of up to four words are exact and equal scores tie.
 _COMMON_DENOMINATOR = 840
@@ -19,7 +19,8 @@ class BloomDistance(Comparator):
         self.filter_size = filter_size
 
     def scorer(self, references: np.ndarray, probes: np.ndarray) -> Scorer:
-        if bits_per_symbol(references, probes) > 1 or references.shape[1] % self.filter_size:
+        largest = max(largest_symbol(references), largest_symbol(probes))
+        if largest > 1 or references.shape[1] % self.filter_size:
             raise InputError(f"These templates are not Bloom filters of {self.filter_size} bits.")
         a, weights_a = self._pack(references)
         b, weights_b = (np.moveaxis(array, 0, -1).copy() for array in self._pack(probes))
@@ -31,7 +32,10 @@ class BloomDistance(Comparator):
 
     def _pack(self, templates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         filters = templates.reshape(len(templates), -1, self.filter_size)
-        return packed(filters, np.uint32), filters.sum(axis=-1, dtype=np.int32).astype(np.float32)
+        size = min(self.filter_size, 32)
+        octets = np.packbits(filters.reshape(*filters.shape[:2], -1, size), axis=-1)
+        words = np.ascontiguousarray(octets).view(f"u{octets.shape[-1]}")[..., 0].astype(np.uint32)
+        return words, filters.sum(axis=-1, dtype=np.int32).astype(np.float32)
 
 
 @kernel
@@ -54,7 +58,7 @@ def _fill_scores(
                 for w in range(words):
                     x, y = a[row, block, w], b[block, w, first + left :]
                     for j in range(width):
-                        differ = np.int32(popcount(np.uint32(x ^ y[j])))  # type: ignore[call-arg]
+                        differ = np.int32(popcount(np.uint32(x ^ y[j])))
                         weight = max(own + others[j], np.float32(1))
                         sums[j] += np.float32(differ * _COMMON_DENOMINATOR) / weight
             target = out[row, left:]

@@ -5,7 +5,7 @@ import numpy as np
 from ..compute import kernel
 from ..errors import InputError
 from .base import Comparator, Scorer
-from .bits import bits_per_symbol
+from .bits import largest_symbol
 
 
 class Cosine(Comparator):
@@ -28,7 +28,7 @@ class Asymmetric(Comparator):
         if probes.dtype.kind != "f":
             raise InputError("An asymmetric scheme takes probes from probe(), not transform().")
         choices = probes.shape[2] if probes.ndim == 3 else 2
-        if bits_per_symbol(references) and references.max() >= choices:
+        if largest_symbol(references) >= choices:
             raise InputError("The references are not templates of the scheme that made the probes.")
         means = probes.mean(axis=-1, keepdims=True)
         if probes.ndim == 2:
@@ -68,5 +68,5 @@ def _similarity(cosines: np.ndarray) -> np.ndarray:
     scores = np.empty(cosines.shape)
     source, target = cosines.reshape(-1), scores.reshape(-1)
     for i in range(len(source)):
-        target[i] = (1 + min(max(np.float64(source[i]), -1.0), 1.0)) / 2
+        target[i] = (1.0 + min(max(source[i], -1.0), 1.0)) / 2
     return scores

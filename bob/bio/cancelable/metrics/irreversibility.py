@@ -120,10 +120,8 @@ def _leading(scatter: np.ndarray, count: int, offset: float) -> tuple[np.ndarray
 
 
 def _information(correlations: np.ndarray) -> float:
-    unexplained = (
-        1 - np.linalg.svd(correlations, compute_uv=False) ** 2 if correlations.size else []
-    )
-    if np.any(np.less(unexplained, _CERTAIN)):
+    unexplained = 1 - np.linalg.svd(correlations, compute_uv=False) ** 2
+    if (unexplained < _CERTAIN).any():
         return np.inf
     return float(abs(np.log(unexplained).sum()) / 2)
 

@@ -20,9 +20,8 @@ Names = dict[str, Any]
 @plain_errors()
 def add_scheme(names: Names, scheme: str | type[Scheme] | Scheme) -> ProtectedPipeline:
     """Protect the pipeline so far, or the database's own embeddings if there is none."""
-    if not isinstance(scheme, Scheme):
-        scheme = one_variant(scheme).build(_key(names))
-    return protect_pipeline(names.get("pipeline"), scheme)
+    keyed = scheme if isinstance(scheme, Scheme) else one_variant(scheme).build(_key(names))
+    return protect_pipeline(names.get("pipeline"), keyed)
 
 
 @plain_errors()

@@ -79,7 +79,7 @@ def _normalise(X: np.ndarray, out: np.ndarray) -> int:
     """Return the first row that has no direction, or -1."""
     for i in range(len(X)):
         x, y = X[i], out[i]
-        squares = 0.0
+        squares = np.float64(0)
         for j in range(len(x)):
             squares += np.float64(x[j]) ** 2
         if 1e-280 < squares < 1e280:
@@ -92,7 +92,7 @@ def _normalise(X: np.ndarray, out: np.ndarray) -> int:
             peak = max(peak, abs(x[j]))
         if np.isnan(squares) or not 0 < peak < np.inf:
             return i
-        squares = 0.0
+        squares = np.float64(0)
         for j in range(len(x)):
             y[j] = x[j] / peak
             squares += np.float64(y[j]) ** 2

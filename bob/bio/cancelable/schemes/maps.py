@@ -131,15 +131,15 @@ def _project(draws: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
+def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
     total = np.float32(0)
     for j in range(len(a)):
         total += a[j] * b[j]
-    return total  # type: ignore[return-value]
+    return total
 
 
 @kernel
-def _to_reflector(v: np.ndarray) -> tuple[float, float]:
+def _to_reflector(v: np.ndarray) -> tuple[np.float32, np.float32]:
     """Turn Gaussian ``v`` into its Householder vector; return 2 / |v|^2 and the output's sign."""
     norm = np.sqrt(_dot(v, v))
     sign = np.float32(1 if v[0] > 0 else -1)

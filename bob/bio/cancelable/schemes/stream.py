@@ -84,7 +84,7 @@ def _size(shape: Shape) -> int:
 
 
 @kernel
-def to_normal(draw: int) -> float:
+def to_normal(draw: int) -> np.float32:
     """The normal quantile of a 16-bit draw, as a rational function.
 
     With u = (draw + 1/2) / 2^15 and w = 1 - u^2, it is
@@ -96,7 +96,7 @@ def to_normal(draw: int) -> float:
     w = f(2.0**30) - u * u
     above = f(0.5551 * 2.0**15) * w + f(0.01411 * 2.0**45)
     below = w * (w + f(0.4329 * 2.0**30)) + f(0.005367 * 2.0**60)
-    return u * (f(0.8656 / 2.0**15) + above / below)  # type: ignore[return-value]
+    return u * (f(0.8656 / 2.0**15) + above / below)
 
 
 @kernel
