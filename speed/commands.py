@@ -1,0 +1,123 @@
+"""Whole commands, as users run them."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import bob.measure
+from bob.bio.cancelable.synthetic import Recipe, generate, population
+from tests.reference import NAMES, paper_pairs, similarity, usual
+
+from .timing import Row, best, command
+
+_BENCHMARK = "bio cancelable benchmark --no-attacks"
+_SAMPLED_KEYS = 10
+_SAMPLED_PAIRS = 50_000
+_DATABASE = """
+from bob.bio.cancelable.database import EmbeddingDatabase
+database = EmbeddingDatabase("data.npz", "{}")
+database.score_all_vs_all = database.protocol != "paper"
+"""
+_STOCK = """
+import numpy as np
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from bob.bio.base.algorithm import Distance
+from bob.bio.base.pipelines import PipelineSimple
+from bob.pipelines import wrap
+
+Q = np.linalg.qr(np.random.default_rng(0).normal(size=(512, 512)))[0]
+plain = FunctionTransformer(lambda X: (np.asarray(X) @ Q > 0).astype(float))
+pipeline = PipelineSimple(make_pipeline(wrap(["sample"], plain)), Distance())
+"""
+
+
+def benchmark() -> Iterator[Row]:
+    """The benchmark on synthetic-face without attacks, beside plain NumPy and bob.measure."""
+    with TemporaryDirectory() as folder:
+        command(f"{_BENCHMARK} -o warm", folder)
+        seconds, memory = command(f"{_BENCHMARK} synthetic-face", folder)
+    yield f"{memory:.2f} GB; peer from {_SAMPLED_KEYS} keys", seconds, _usual_benchmark()
+
+
+def workers() -> Iterator[Row]:
+    """The benchmark on synthetic-voice without attacks, on two threads beside one."""
+    with TemporaryDirectory() as folder:
+        two, one = (command(f"{_BENCHMARK} synthetic-voice -o {n}", folder, n)[0] for n in (2, 1))
+        start = command("bio cancelable --help", folder)[0]
+    yield "start-up included", two, one
+    yield "start-up aside", two - start, one - start
+
+
+def scale() -> Iterator[Row]:
+    """All pairs of 100,000 samples of 512 features, BioHash, stolen key, beside 60 s."""
+    with TemporaryDirectory() as folder:
+        generate("", Recipe([10] * 10_000, 512, 60, 1.0)).save(Path(folder, "data.npz"))
+        words = f"{_BENCHMARK} data.npz -s biohash --scenario stolen --pairs all"
+        seconds, memory = command(words, folder)
+    yield f"with the baseline and the control, {memory:.2f} GB", seconds, 60
+
+
+def pipeline() -> Iterator[Row]:
+    """`bob bio pipeline simple`, beside stock Bob with a plain transformer and `Distance`."""
+    with TemporaryDirectory() as folder:
+
+        def prepare(sizes: list[int], protocol: str) -> None:
+            generate("", Recipe(sizes, 512, 60, 1.0)).save(Path(folder, "data.npz"))
+            Path(folder, "db.py").write_text(_DATABASE.format(protocol))
+
+        def run(words: str) -> tuple[float, float]:
+            with TemporaryDirectory() as output:
+                return command(f"bio pipeline simple db.py {words} -o {output}", folder)
+
+        Path(folder, "stock.py").write_text(_STOCK)
+        ours = "biohash stolen-token"
+        prepare([2] * 3, "paper")
+        run(ours)
+        starts = [min(run(words)[0] for _ in range(3)) for words in (ours, "stock.py")]
+        prepare([7] * 500, "enrol-probe")
+        yield "1.5 million comparisons, start-up included", run(ours)[0], run("stock.py")[0]
+        prepare([100] * 50, "paper")
+        seconds = min(run(ours)[0] for _ in range(3)) - starts[0]
+        yield (
+            "paper's pairs of 5,000 samples, start-up aside",
+            seconds,
+            run("stock.py")[0] - starts[1],
+        )
+        prepare([192] * 50 + [110] * 100, "paper")
+        for words in (ours, "mlp-hash", "iom-grp per-sample-keys"):
+            seconds, memory = run(words)
+            yield f"MOBIO's size, {words}, {memory:.2f} GB, beside 60 s", seconds, 60
+
+
+def _usual_benchmark() -> float:
+    """Samples of keys and of pairs, scaled up. It leaves out MI, intervals, floors and plots."""
+    data = population("synthetic-face")
+    X, subjects = data.vectors, len(set(data.subjects))
+    non_mated, mated = paper_pairs(data.subjects)
+    total = 0.0
+    for name in NAMES:
+        total += len(X) * np.median(
+            [_once(partial(usual, name, X[:1], k)) for k in range(_SAMPLED_KEYS)]
+        )
+        total += subjects * best(partial(usual, name, X[: len(X) // subjects], 0))
+        total += _once(partial(usual, name, X, 0))
+        T = usual(name, X[:1000], 0)
+        a, b = mated[:, :_SAMPLED_PAIRS]
+        start = time.perf_counter()
+        scores = similarity(name, T[a], T[b])
+        pairs = mated.shape[1] + non_mated.shape[1]
+        total += 3 * (time.perf_counter() - start) * pairs / _SAMPLED_PAIRS
+        sides = np.resize(scores, non_mated.shape[1]) / 2, np.resize(scores, mated.shape[1])
+        total += 2 * best(partial(bob.measure.eer, *sides))
+    return total
+
+
+def _once(function: partial) -> float:
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
