@@ -24,33 +24,38 @@ class System(NamedTuple):
     comparator: Comparator
 
 
-def success_rate(
-    system: System,
-    guesses: np.ndarray,
-    blind_guess: np.ndarray,
-    enrolled: Embeddings,
-    impostors: Embeddings,
-) -> Estimate:
-    """The share of victims for whom one attempt is accepted.
+class Attempts(NamedTuple):
+    """For each victim a guess, the true embedding behind it, and another sample to be matched."""
 
-    ``enrolled`` has a row for each guess. The pairs of ``impostors`` set the threshold.
-    """
-    if not len(enrolled):
+    guesses: np.ndarray
+    truth: np.ndarray
+    enrolled: Embeddings
+    blind_guess: np.ndarray
+
+
+def success_rate(system: System, attempts: Attempts, impostors: Embeddings) -> Estimate:
+    """The share of victims whose one guess is accepted. Pairs of impostors set the threshold."""
+    guesses, truth, enrolled, blind_guess = attempts
+    if not (n := len(enrolled)):
         raise NotAvailable("no victim has a second sample to be compared with")
-    n, compare = len(enrolled), system.comparator.compare
+    compare = system.comparator.compare
     references = system.enrol(np.vstack([enrolled.vectors, impostors.vectors]))
-    probes = system.probe(np.vstack([guesses, blind_guess, impostors.vectors]))
+    probes = system.probe(np.vstack([guesses, truth, blind_guess, impostors.vectors]))
+    *tried, others = np.split(probes, [n, 2 * n, 2 * n + 1])
     persons = codes(impostors.persons)
-    non_mated = compare(references[n:], probes[n + 1 :])[np.triu(persons[:, None] != persons)]
+    non_mated = compare(references[n:], others)[np.triu(persons[:, None] != persons)]
     if len(non_mated) < _MIN_PAIRS:
         raise NotAvailable(
             f"too few pairs: a threshold needs {_MIN_PAIRS} non-mated pairs, "
             f"and there are {len(non_mated)}"
         )
-    scores = compare(references[:n], probes[: n + 1])
+    guessed, genuine, blind = (compare(references[:n], rows) for rows in tried)
     fmr = max(_FMR, 1 / len(non_mated))
-    accepted = scores >= fmr_threshold(non_mated, scores.diagonal(), fmr)
+    threshold = fmr_threshold(non_mated, genuine.diagonal(), fmr)
     note = f"at FMR {100 * fmr:.2g}%"
     if fmr > _FMR:
         note += f", the tightest that {len(non_mated):,} non-mated pairs resolve"
-    return mean_estimate(accepted.diagonal(), accepted[:, n], enrolled.persons, note)
+    note += f"; the true embeddings score {np.mean(genuine.diagonal() >= threshold):.0%}"
+    return mean_estimate(
+        guessed.diagonal() >= threshold, blind[:, 0] >= threshold, enrolled.persons, note
+    )

@@ -22,7 +22,7 @@ class Adversary:
     Parameters
     ----------
     scheme
-        With its key. A copy of it is fitted on ``population``.
+        With its key. If it centres, a copy of it is fitted on ``population``.
     population
         Embeddings of other persons than the victims.
     seed

@@ -11,7 +11,7 @@ from ..metrics import Estimate
 from ..metrics.estimate import NotAvailable
 from ..schemes import Scheme
 from ..schemes.inputs import unit_rows
-from .acceptance import System, success_rate
+from .acceptance import Attempts, System, success_rate
 from .adversary import Adversary, title
 from .costs import Cost
 from .intervals import mean_estimate
@@ -111,9 +111,10 @@ class _Trial:
             "inversion_success": System(np.asarray, np.asarray, Cosine()),
             "renewal_success": System(renew, partial(renew, probes=True), comparator),
         }
-        trials = guesses[self.has_second], self.blind_guess, self.seconds, self.impostors
+        rows = self.has_second
+        attempts = Attempts(guesses[rows], self.truth[rows], self.seconds, self.blind_guess)
         return {
-            metric: or_reason(partial(success_rate, system, *trials))
+            metric: or_reason(partial(success_rate, system, attempts, self.impostors))
             for metric, system in systems.items()
         }
 

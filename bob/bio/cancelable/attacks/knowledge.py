@@ -36,7 +36,7 @@ class Leak(NamedTuple):
 
 
 class Knowledge:
-    """A scheme with its key, and embeddings of other persons, on which the scheme is fitted.
+    """A scheme with its key, and embeddings of other persons, on which it is centred if asked.
 
     Attacks estimate *prepared* rows, which are centred if the scheme centres.
 
@@ -47,10 +47,10 @@ class Knowledge:
     """
 
     def __init__(self, scheme: Scheme, population: Embeddings, seed: int) -> None:
-        self.scheme = copy(scheme).fit(population.vectors)
+        self.scheme = copy(scheme).fit(population.vectors) if scheme.centre else scheme
         self.population, self.seed = population, seed
         self.d = population.vectors.shape[1]
-        self.cost = Cost.of(scheme, self.d)
+        self.cost = Cost.of(self.scheme, self.d)
         self.design = _design(scheme)
         self._offset = self.scheme.mean_ if scheme.centre else np.zeros(self.d, np.float32)
         self._length = self.protect(population.vectors[:1]).shape[1]

@@ -1,6 +1,5 @@
 """The figures of the per-sample scenario, in which every template has a key of its own."""
 
-from copy import copy
 from functools import partial
 
 import numpy as np
@@ -13,7 +12,7 @@ from ..schemes import Scheme
 from .adversary import Adversary, title
 from .costs import Cost
 from .keyless import keyless_scores
-from .knowledge import Leak
+from .knowledge import Knowledge, Leak
 from .outcomes import or_reason
 from .victims import MIN_PERSONS, Cast
 from .worst_link import worst_d_sys
@@ -72,7 +71,7 @@ def _keyless(
     affordable = _WORK // Cost.of(scheme, data.vectors.shape[1]).fresh_key
     rows = min(max(affordable, _FEWEST_ROWS), _KEYLESS_ROWS)
     victims, population = _chosen(Cast(data, seed, background), data, _KEYLESS_SAMPLES, rows)
-    fitted = copy(scheme).fit(population.vectors)
+    fitted = Knowledge(scheme, population, seed).scheme
     templates = fitted.transform(victims.vectors, range(len(victims)))
     return _worst(keyless_scores(fitted, templates), victims, [])
 

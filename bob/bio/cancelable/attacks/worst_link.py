@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..comparators import FunctionComparator
-from ..metrics import Counts, Estimate
+from ..metrics import Counts, Estimate, Tally
 from ..metrics.unlinkability import d_sys_of, distributions
 from ..protocol import Pairs
 from ..scoring import BINS, tally
@@ -17,15 +17,20 @@ def worst_d_sys(scores: dict[str, np.ndarray], pairs: Pairs) -> tuple[str, Estim
     The floor is the mean result when the templates are dealt out to the subjects at random. That
     allows for taking the worst, and for pairs that depend on each other by sharing a template.
     """
-    estimates = {name: _d_sys(matrix, pairs) for name, matrix in scores.items()}
-    name = max(estimates, key=lambda name: estimates[name].value or 0)
+    tallies = {name: _tally(matrix, pairs) for name, matrix in scores.items()}
+    name = max(tallies, key=lambda name: _d_sys(tallies[name].counts))
     chance = np.max([_shuffled(matrix, pairs.subjects) for matrix in scores.values()], axis=0)
-    return name, estimates[name]._replace(floor=float(chance.mean()))
+    return name, d_sys_of(tallies[name])._replace(floor=float(chance.mean()))
 
 
-def _d_sys(matrix: np.ndarray, pairs: Pairs) -> Estimate:
+def _tally(matrix: np.ndarray, pairs: Pairs) -> Tally:
     rows = np.arange(len(matrix))[:, None]
-    return d_sys_of(tally(FunctionComparator(lambda a, b: matrix[a, b.T]), rows, rows, pairs))
+    return tally(FunctionComparator(lambda a, b: matrix[a, b.T]), rows, rows, pairs)
+
+
+def _d_sys(counts: Counts) -> float:
+    shares = distributions(counts)
+    return float(shares.mated @ shares.d)
 
 
 def _shuffled(matrix: np.ndarray, subjects: np.ndarray) -> list[float]:
@@ -40,6 +45,5 @@ def _shuffled(matrix: np.ndarray, subjects: np.ndarray) -> list[float]:
     for _ in range(_SHUFFLES):
         earlier, later = np.sort(rng.permutation(len(matrix))[mates], axis=0)
         mated = np.bincount(levels[earlier, later], minlength=BINS)
-        shares = distributions(Counts(np.arange(BINS), everything - mated, mated))
-        results.append(float(shares.mated @ shares.d))
+        results.append(_d_sys(Counts(np.arange(BINS), everything - mated, mated)))
     return results
