@@ -105,6 +105,25 @@ def test_every_scheme_leaks_and_more_templates_leak_more(kind):
         assert estimate.floor is not None, metric
 
 
+@pytest.mark.parametrize(
+    "scheme",
+    [
+        BioHash(KEY, 16),
+        BioHash(KEY, 130),
+        MLPHash(KEY, hidden=[]),
+        MLPHash(KEY, 100, [32, 70]),
+        BloomFilter(KEY, 6, 3),
+        IoMGRP(KEY, projections=2),
+        IoMURP(KEY, order=1),
+    ],
+)
+def test_posterior_attack_follows_the_schemes_settings(scheme):
+    found = inversion_figures(scheme, DATA, 0)
+    posterior = found["inversion_cosine_posterior"]
+    assert posterior.low > posterior.floor + 0.1
+    assert posterior.high > found["inversion_cosine_learned"].value
+
+
 def test_headline_is_the_strongest_attack_and_names_it():
     found = inversion_figures(BioHash(KEY), DATA, 0)
     each = {a: found[f"inversion_cosine_{a}"] for a in ("back_projection", "learned", "posterior")}

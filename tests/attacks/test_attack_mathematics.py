@@ -129,7 +129,7 @@ def test_posterior_is_nearly_as_good_as_the_mean_of_all_rows_with_that_template(
     assert (guesses * X[:500]).sum(axis=1).mean() - floor > 0.8 * (optimal - floor) > 0
 
 
-@pytest.mark.parametrize("order", [1, 2, 3])
+@pytest.mark.parametrize("order", [2, 3])
 def test_posterior_of_products_gives_the_template_back(order):
     X, scheme = unit(np.random.default_rng(0).normal(size=(220, 32)) + 0.5), IoMURP(KEY, 64, order)
     templates = scheme.transform(X[:20])

@@ -14,7 +14,7 @@ MAX_VALUES = 2**23
 MAX_WEIGHTS = 2**26
 """Most matrix entries held at once."""
 
-_FEWEST_ROWS = 8
+_FEWEST_ROWS = 32
 _DRAW = 32  # A random number, or a step outside BLAS, takes as long as this many multiply-adds.
 
 

@@ -54,7 +54,7 @@ class _Trial:
     ) -> None:
         cast = Cast(data, seed, background)
         affordable = Cost.of(scheme, data.vectors.shape[1]).rows_at_once
-        victims = cast.subjects(min(VICTIMS, affordable))
+        victims = cast.subjects(min(VICTIMS, affordable // len(_KEY_IDS)))
         self.adversary = Adversary(scheme, cast.population(victims), seed)
         self.knowledge = self.adversary.knowledge
         self.victims = data.take([rows[0] for rows in victims])

@@ -45,7 +45,7 @@ def _with_known_keys(
     scheme: Scheme, data: Embeddings, seed: int, background: Embeddings | None
 ) -> Estimate:
     cost = Cost.of(scheme, data.vectors.shape[1])
-    rows = min(_INVERTED_ROWS, cost.rows_at_once)
+    rows = min(_INVERTED_ROWS, cost.rows_at_once // 2)
     victims, population = _chosen(Cast(data, seed, background), data, _INVERTED_SAMPLES, rows)
     adversary = Adversary(scheme, population, seed)
     notes = list(adversary.skipped.values())
