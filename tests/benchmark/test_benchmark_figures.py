@@ -93,9 +93,10 @@ def test_the_key_only_control_is_at_every_floor():
     )
 
 
-def test_other_schemes_and_label_spelling_move_no_figure():
-    alone = figures(SMALL, ["rand-hash"], scenarios=("stolen",))
-    renamed = Embeddings.create(SMALL.name, SMALL.vectors, [s[::-1] for s in SMALL.subjects])
+def test_other_schemes_the_subjects_order_and_sample_names_move_no_figure():
+    alone = figures(SMALL, ["rand-hash"])
+    moved = SMALL.take(np.arange(720).reshape(120, 6)[::-1].T.ravel())
+    renamed = Embeddings.create(SMALL.name, moved.vectors, moved.subjects, range(720))
     among = figures(renamed, ["iom-urp", "rand-hash"])
     assert alone == {key: among[key] for key in alone}
 

@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
@@ -64,6 +67,11 @@ class Embeddings:
         vectors, subjects, samples, persons = (column[rows] for column in columns)
         return type(self)(self.name, vectors, subjects, samples, persons, self.source)
 
+    def by_subject(self) -> Self:
+        """The same rows in order of subject. Each subject's rows keep their order."""
+        in_order = (self.subjects[:-1] <= self.subjects[1:]).all()
+        return self if in_order else self.take(np.argsort(self.subjects, kind="stable"))
+
     def repeated_rows(self) -> int:
         """How many rows equal an earlier one."""
         return len(self) - len(self._row_hashes())
@@ -108,6 +116,12 @@ class Embeddings:
             )
 
 
+def numbered_samples(subjects: Iterable[str]) -> np.ndarray:
+    """``SUBJECT_0``, ``SUBJECT_1``, ...: a label for each row, from its place in its subject."""
+    counters: dict[str, Iterator[int]] = defaultdict(count)
+    return np.array([f"{subject}_{next(counters[subject])}" for subject in subjects])
+
+
 def _checked_vectors(name: str, X: np.ndarray) -> np.ndarray:
     if X.ndim != 2 or X.dtype.kind not in "fiub" or not X.size:
         raise InputError(
@@ -137,14 +151,9 @@ def _checked_labels(name: str, kind: str, labels: ArrayLike, rows: int) -> np.nd
 
 
 def _unique_samples(subjects: np.ndarray, samples: np.ndarray | None) -> np.ndarray:
-    """Sample labels are key IDs in the per-sample scenario, so no two rows may share one."""
+    """Sample labels identify rows in score and template files, so no two rows may share one."""
     if samples is not None:
         for labels in (samples, np.char.add(np.char.add(subjects, "/"), samples)):
             if len(set(labels)) == len(labels):
                 return labels
-    seen: dict[str, int] = {}
-    numbered = []
-    for subject in subjects.tolist():
-        seen[subject] = seen.get(subject, -1) + 1
-        numbered.append(f"{subject}_{seen[subject]}")
-    return np.array(numbered)
+    return numbered_samples(subjects)

@@ -9,10 +9,10 @@ from dask.delayed import Delayed
 
 from .. import score_files, scoring
 from ..compute import one_thread_each
-from ..embeddings import Embeddings
+from ..embeddings import Embeddings, numbered_samples
 from ..files import file_name
 from ..graphs import constant, task
-from ..protocol import Pairs, halves, split_rows
+from ..protocol import Pairs, halves, key_ids, split_rows
 from . import tasks
 from .job import Job, Options, Outcome
 
@@ -29,6 +29,8 @@ class Planner:
         self.pairs = Pairs(data.subjects, data.persons, options.pairs)
         if options.scores is not None:
             score_files.check_size(self.pairs.n_mated + self.pairs.n_non_mated)
+        # Not the samples' names, which one format keeps and another loses.
+        self._numbered = numbered_samples(data.subjects.tolist())
         self._data = constant("embeddings", data)
         self._pairs = constant("pairs", self.pairs)
         self._background = constant("background", options.background)
@@ -72,7 +74,9 @@ class Planner:
                 fitted = _task(tasks.fit, job, ~inside)(self._data)
             rows = np.flatnonzero(inside)
             for places in split_rows(job.scenario, self.pairs.subjects[rows], size):
-                chunks.append(_task(tasks.protect, job, rows[places])(fitted, self._data))
+                own = rows[places]
+                labels = key_ids(job.scenario, self.data.subjects[own], self._numbered[own])
+                chunks.append(_task(tasks.protect, own, labels)(fitted, self._data))
         return _task(tasks.gather)(fitted, *chunks)
 
     def _fmr_exponents(self, pairs: Pairs) -> range:

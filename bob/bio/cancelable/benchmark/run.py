@@ -44,7 +44,8 @@ def run_benchmark(
         Called with the numbers of finished and of all jobs, first with those that were resumed.
     """
     options = options or Options()
-    datasets = [datasets] if isinstance(datasets, Embeddings) else datasets
+    given = [datasets] if isinstance(datasets, Embeddings) else datasets
+    datasets = [data.by_subject() for data in given]  # So the subjects' order moves no figure.
     chosen = variants([*schemes, "key-only", *(["reversible"] if options.attacks else [])])
     _check(datasets, chosen, options)
     store = Parts(None if parts is None else Path(parts))

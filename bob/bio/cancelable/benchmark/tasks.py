@@ -13,7 +13,7 @@ from ..comparators import Comparator, Cosine
 from ..embeddings import Embeddings
 from ..metrics import Estimate, irreversibility, recognition, unlinkability
 from ..metrics.estimate import NotAvailable
-from ..protocol import Pairs, key_ids
+from ..protocol import Pairs
 from ..schemes import Scheme
 from .job import Job, Outcome
 
@@ -42,9 +42,8 @@ def fit(job: Job, others: Any, population: Embeddings) -> Scheme:
     return scheme.fit(population.vectors[others]) if scheme.centre else scheme
 
 
-def protect(job: Job, rows: np.ndarray, fitted: Scheme, data: Embeddings) -> Chunk:
+def protect(rows: np.ndarray, labels: np.ndarray | None, fitted: Scheme, data: Embeddings) -> Chunk:
     scheme, X = copy.copy(fitted), data.vectors[rows]
-    labels = key_ids(job.scenario, data.subjects[rows], data.samples[rows])
     start = time.thread_time()
     references = scheme.transform(X, labels)
     seconds = (time.thread_time() - start) / len(rows)

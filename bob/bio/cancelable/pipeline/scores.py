@@ -12,6 +12,7 @@ from dask.delayed import Delayed
 from bob.pipelines import Sample, SampleSet
 
 from .. import score_files
+from ..embeddings import numbered_samples
 from ..errors import InputError
 from ..extraction import Failure
 from ..graphs import task
@@ -71,10 +72,13 @@ class Scores:
         self, plan: Plan, vectors: Delayed, scheme: Delayed, scenario: str, algorithm: Any
     ) -> None:
         self._plan = plan
-        chunks = split_rows(scenario, [subject for subject, _ in plan.labels], _KEYS_PER_TASK)
+        subjects = [subject for subject, _ in plan.labels]
+        # Samples are numbered as in the benchmark, before any can fail.
+        labels = list(zip(subjects, numbered_samples(subjects).tolist(), strict=True))
+        chunks = split_rows(scenario, subjects, _KEYS_PER_TASK)
         checked = task(_report_failures, plan.labels)(vectors)
         parts = [
-            task(_protect, scenario, rows, [plan.labels[i] for i in rows])(scheme, checked)
+            task(_protect, scenario, rows, [labels[i] for i in rows])(scheme, checked)
             for rows in chunks
         ]
         self._scorer = task(_Scorer, algorithm, plan.members, plan.partners, name="gather")(*parts)
