@@ -114,7 +114,6 @@ def test_every_scheme_leaks_and_more_templates_leak_more(kind):
         MLPHash(KEY, 100, [32, 70]),
         BloomFilter(KEY, 6, 3),
         IoMGRP(KEY, projections=2),
-        IoMURP(KEY, order=1),
     ],
 )
 def test_posterior_attack_follows_the_schemes_settings(scheme):
@@ -122,6 +121,13 @@ def test_posterior_attack_follows_the_schemes_settings(scheme):
     posterior = found["inversion_cosine_posterior"]
     assert posterior.low > posterior.floor + 0.1
     assert posterior.high > found["inversion_cosine_learned"].value
+
+
+def test_ranks_of_single_features_are_inverted_too():
+    """Message passing suits ``order=1`` poorly, and the learned attack makes up for it."""
+    found = inversion_figures(IoMURP(KEY, order=1), DATA, 0)
+    for metric in ("inversion_cosine_posterior", "inversion_cosine_learned"):
+        assert found[metric].floor + 0.2 < found[metric].low <= found["inversion_cosine"].value
 
 
 def test_headline_is_the_strongest_attack_and_names_it():
