@@ -13,6 +13,7 @@ from PIL import Image
 BOB = Path(sys.executable).with_name("bob")
 KEYS = [f"001/left/{finger}_{i}" for finger in ("index", "middle", "ring") for i in range(1, 7)]
 EXTRACT = "bio cancelable extract sdumla rows.py --directory copy --allow-incomplete -o out.npz"
+DATABASE_MODULE = "bob.bio.cancelable.config.sdumla"
 
 EXTRACTOR = """
 import os
@@ -23,9 +24,10 @@ from bob.pipelines import wrap
 
 def first_rows(images):
     for image in images:
-        if os.environ.get("DIE_AT") == str(image[0, 0]):
-            os.kill(os.getpid(), 9)
-        with open(os.environ["SEEN"], "a") as seen:
+        with open(os.environ["SEEN"], "a+") as seen:
+            seen.seek(0)
+            if os.environ.get("DIE_AFTER") == str(len(seen.readlines())):
+                os.kill(os.getpid(), 9)
             print(image[0, 0], file=seen)
     return [image[0] for image in images]
 
@@ -87,14 +89,15 @@ def test_unreadable_samples_are_listed_and_counted(bob):
 
 def test_a_killed_run_resumes_and_sees_a_changed_file(bob, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setenv("DIE_AT", "10")
+        patch.setenv("DIE_AFTER", "14")
         killed = subprocess.run([BOB, *EXTRACT.split(), "--batch-size", "2"], capture_output=True)
     assert killed.returncode == -signal.SIGKILL
     assert b"is incomplete" in killed.stderr
     assert not Path("out.npz").exists()
-    finished = set(map(int, Path("seen.txt").read_text().split()[4:])) - {9}
-    assert len(finished) >= 2
-    changed = finished.pop()
+    finished = set(map(int, Path("seen.txt").read_text().split()[4:]))
+    assert len(finished) == 10
+    changed = max(finished)
+    finished.remove(changed)
     Image.new("L", (3, 2), 99).save(f"copy/{KEYS[changed - 1]}.bmp")
     Path("seen.txt").unlink()
     bob(EXTRACT)
@@ -127,7 +130,8 @@ def test_any_bob_database_is_extracted(bob):
     ("old", "new", "message"),
     [
         ("--allow-incomplete", "", "is incomplete"),
-        ("sdumla", "no-such-set", "--allow-incomplete does not apply to no-such-set"),
+        ("sdumla", "no-such-set", "Cannot load the database no-such-set"),
+        ("sdumla", DATABASE_MODULE, "--directory does not apply"),
         ("rows.py", "no-such-net", "Cannot load the pipeline no-such-net"),
         ("rows.py", "rows.py --weights rows.py", "--weights does not apply"),
         ("rows.py", "rows.py -g eval", "no samples in the group eval"),

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.base import clone
 from small_trees import configure, orl, orl_as_sdumla, rows, save
 from synthetic_eyes import render
 
@@ -113,6 +114,19 @@ def test_face(end_to_end, iresnet, shared):
     expected = iresnet[0]((torch.tensor(np.array(crop)).float() - 127.5) / 128).detach().numpy()
     assert expected.shape == (1, 512)
     assert_same_direction(vectors[RECORDINGS[4]], expected)
+
+
+def test_face_defaults_to_the_archive_of_bob_bio_face(iresnet, shared, tmp_path, monkeypatch):
+    from bob.bio.cancelable.extractor import ArcFace
+
+    (tmp_path / "iresnet.py").write_text("from bob.bio.face.pytorch.backbones.iresnet import *")
+    (tmp_path / "iresnet100-73e07ba7.pth").symlink_to(iresnet[1])
+    monkeypatch.setattr("bob.bio.face.embeddings.pytorch._get_iresnet_file", lambda: tmp_path)
+    faces = [np.array(orl(shared, 1, 1))] * 2
+    eyes = [None, {"reye": (51, 28), "leye": (53, 63)}]
+    unannotated, embedding = ArcFace().transform(faces, eyes)
+    assert unannotated is None
+    assert_same_direction(embedding, clone(ArcFace(iresnet[1])).transform(faces, eyes)[1])
 
 
 def test_voice(end_to_end, shared):

@@ -83,7 +83,6 @@ class CasiaThousandDatabase(FolderDatabase):
     def dropped(self) -> dict[str, str]:
         """Why each image of the evaluated persons was left out, by its key."""
         eyes = list(by_subject(self._checked("dev")).values())
-        self._excluded, self._unwrapped  # noqa: B018  (bad input stops the run before the threads)
         if self.directory:
             require("iris")
         with tqdm(total=len(eyes), desc="Selecting", unit="eye", disable=None) as progress:

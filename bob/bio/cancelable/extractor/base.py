@@ -68,7 +68,8 @@ class Network(Step):
     def transform(self, X: Sequence[np.ndarray]) -> np.ndarray:
         """The embeddings, of shape (samples, features)."""
         self.check()
-        return _loaded(type(self), self.weights, _versions(self.weights))(X)
+        kind: Any = type(self)
+        return _loaded(kind, self.weights, _versions(self.weights))(X)
 
     @classmethod
     def _load(cls, weights: Any) -> Callable[[Sequence[np.ndarray]], np.ndarray]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import timm
@@ -26,8 +26,8 @@ class Embedder(nn.Module):
         super().__init__()
         if backbone not in timm.list_models():
             raise InputError(f"timm has no network named {backbone!r}.")
-        self.backbone: Any = timm.create_model(backbone, pretrained=imagenet, num_classes=0)
-        self.features = self.backbone.head_hidden_size
+        self.backbone = timm.create_model(backbone, pretrained=imagenet, num_classes=0)
+        self.features = cast(int, self.backbone.head_hidden_size)
         self.size = size
 
     def forward(self, inputs: Tensor) -> Tensor:

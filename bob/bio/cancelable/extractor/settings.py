@@ -16,4 +16,7 @@ def setting(key: str, file: str = "bobrc.toml") -> str | None:
 def path_setting(key: str, given: PathLike | None = None) -> Path | None:
     """The given path, or else the configured one; absolute, so that workers find it too."""
     path = setting(key) if given is None else given
-    return None if path is None else Path(path).expanduser().absolute()
+    if path is None:
+        return None
+    # An absolute Path comes back as the same object, which sklearn's clone insists on.
+    return (path if isinstance(path, Path) else Path(path)).expanduser().absolute()

@@ -55,6 +55,6 @@ def _encoder(source: str) -> Any:
         overrides_must_match=False,
         run_opts={"device": "cpu"},  # bob.bio.spear cannot take a result from a GPU
     )
-    # SpeechBrain leaves this layer learning, so that an embedding would depend on earlier ones.
+    # Unless the file lists it as a module, this layer goes on learning from each recording.
     encoder.hparams.mean_var_norm_emb.eval()
     return encoder

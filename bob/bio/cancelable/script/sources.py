@@ -54,9 +54,13 @@ def open_database(name: str, options: dict[str, Any]) -> Any:
 
     given = {option: value for option, value in options.items() if value}
     kind = getattr(database, DATABASES[name]) if name in DATABASES else None
+    if kind is None:
+        loaded = load_resource(name, "database", {})
+        if isinstance(loaded, database.FolderDatabase) and given.pop("allow_incomplete", False):
+            loaded.allow_incomplete = True
     if unknown := given.keys() - (signature(kind).parameters if kind else ()):
         raise InputError(f"--{min(unknown).replace('_', '-')} does not apply to {name}.")
-    return kind(**given) if kind else load_resource(name, "database", {})
+    return kind(**given) if kind else loaded
 
 
 def load_resource(name: str, kind: str, context: dict[str, Any]) -> Any:
