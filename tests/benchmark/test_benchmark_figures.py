@@ -196,3 +196,8 @@ def test_synthetic_populations_resemble_the_papers(name, counts, published):
     assert ErrorRates(tally.counts).eer() == pytest.approx(published, rel=0.2)
     variances = np.linalg.svd(data.vectors[:: len(data) // 600], compute_uv=False) ** 2
     assert variances[5] > 10 * variances[180]
+
+
+def test_a_partial_copy_of_the_papers_data_says_so():
+    partial = Embeddings.create("vein", SMALL.vectors, SMALL.subjects, source="sdumla")
+    assert "where the paper has 1,908" in figures(partial)["unprotected", "normal", "eer"].note

@@ -107,7 +107,7 @@ def test_background_holds_other_persons_only(tmp_path):
     ("options", "message"),
     [
         ({"background": synthetic(list("cd"), list("ca"), seed=1)}, "share 1 labels, such as 'a'"),
-        ({"background": synthetic(list("cd"))}, "'c_0' is also in synthetic"),
+        ({"background": synthetic(list("cd"))}, "share embeddings"),
         ({"background": synthetic(list("cd"), features=5)}, "has 5 features"),
         ({"protocol": "all"}, "protocol must be"),
         ({"enrol": 0}, "at least 1"),

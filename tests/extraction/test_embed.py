@@ -187,7 +187,7 @@ def test_cache_sees_new_weights_named_or_hidden(from_config, tmp_path, monkeypat
 def test_another_process_finds_the_cache_of_a_config_file(from_config):
     code = (
         "from clapper.config import load\n"
-        "from bob.bio.cancelable.extraction.fingerprint import fingerprint\n"
+        "from bob.bio.cancelable.fingerprint import fingerprint\n"
         "print(fingerprint(load(['mine.py']).transformer))"
     )
     folder = from_config()[1]

@@ -11,7 +11,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from .errors import InputError
+from .errors import InputError, describe
 from .keys import Key
 from .schemes import PAPER_SCHEMES, KeyOnly, Reversible, Scheme
 
@@ -94,7 +94,7 @@ def run_file(path: str | Path) -> dict[str, Any]:
     try:
         return runpy.run_path(str(path), run_name="user_config")
     except Exception as error:
-        raise InputError(f"{path} cannot be run: {type(error).__name__}: {error}") from error
+        raise InputError(f"{path} cannot be run: {describe(error)}") from error
 
 
 def schemes_among(names: Mapping[str, Any]) -> list[type[Scheme]]:

@@ -45,13 +45,14 @@ def thread_count() -> int:
 
 
 @contextmanager
-def one_thread_each() -> Iterator[None]:
-    """Hold BLAS and :func:`in_threads` to one thread, while the caller fills the cores."""
+def one_thread_each() -> Iterator[int]:
+    """Hold BLAS and :func:`in_threads` to one thread, and yield how many the caller may start."""
+    threads = thread_count()
     held = getattr(_this_thread, "held", False)
     _this_thread.held = True
     try:
         with _blas().limit(limits=1):
-            yield
+            yield threads
     finally:
         _this_thread.held = held
 

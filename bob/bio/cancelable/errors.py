@@ -15,6 +15,12 @@ class InputError(ValueError):
     """Bad input. Commands print the message alone, so it names the cause and the remedy."""
 
 
+def describe(error: BaseException) -> str:
+    """The first line of an error: later ones often print the data."""
+    line = str(error).strip().partition("\n")[0][:300]
+    return line if isinstance(error, InputError) else f"{type(error).__name__}: {line}"
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Turn a user's mistake into one message and exit status 1."""

@@ -3,12 +3,11 @@
 import shutil
 from typing import Any
 
-from clapper.rc import UserDefaults
 from dask_jobqueue import SGECluster, SLURMCluster
 from distributed import Client
 
 from .errors import InputError, plain_errors
-from .settings import PREFIX, setting
+from .settings import OURS, number_setting, setting
 
 _PROLOGUE = [
     # One core for each job. Dask's own default gives way to whatever the user's shell exports.
@@ -21,7 +20,7 @@ _PROLOGUE = [
 
 def slurm_cluster() -> SLURMCluster:
     """A cluster with no jobs yet, from the ``bob.bio.cancelable.slurm.*`` settings."""
-    account = setting("slurm.account", UserDefaults("bobrc.toml").get("slurm.account"))
+    account = setting(f"{OURS}.slurm.account") or setting("slurm.account")
     return SLURMCluster(account=account, **_arguments("slurm"))
 
 
@@ -30,8 +29,9 @@ def sge_cluster() -> SGECluster:
     arguments = _arguments("sge")
     # SGE sites name their memory resource freely, and write 4G where Dask writes 4GB.
     memory = arguments["memory"].replace(" ", "").removesuffix("B").removesuffix("i")
-    resource = f"{setting('sge.memory_resource', 'mem_free')}={memory}"
-    return SGECluster(project=setting("sge.account"), resource_spec=resource, **arguments)
+    resource = setting(f"{OURS}.sge.memory_resource") or "mem_free"
+    project = setting(f"{OURS}.sge.account")
+    return SGECluster(project=project, resource_spec=f"{resource}={memory}", **arguments)
 
 
 @plain_errors()
@@ -40,6 +40,7 @@ def adaptive_client(kind: str) -> Client:
     command, make = {"slurm": ("sbatch", slurm_cluster), "sge": ("qsub", sge_cluster)}[kind]
     if shutil.which(command) is None:  # Dask would wait for its workers for ever.
         raise InputError(f"There is no {command} here; run this on the grid's submit host.")
+    jobs = number_setting(f"{OURS}.{kind}.jobs", 32)
     cluster = make()
     try:
         cluster.sync(_submit_one, cluster)
@@ -47,9 +48,9 @@ def adaptive_client(kind: str) -> Client:
         cluster.close()
         reason = str(error).strip().splitlines()[-1]
         raise InputError(
-            f"The grid refused a job ({reason}). Check {PREFIX}{kind}.* in `bob config`."
+            f"The grid refused a job ({reason}). Check {OURS}.{kind}.* in `bob config`."
         ) from None
-    cluster.adapt(minimum_jobs=1, maximum_jobs=int(setting(f"{kind}.jobs", 32)), wait_count=10)
+    cluster.adapt(minimum_jobs=1, maximum_jobs=jobs, wait_count=10)
     return Client(cluster)
 
 
@@ -61,14 +62,14 @@ async def _submit_one(cluster: Any) -> None:
 
 def _arguments(kind: str) -> dict[str, Any]:
     return {
-        "queue": setting(f"{kind}.queue"),
-        "memory": str(setting(f"{kind}.memory", "4GB")),
-        "walltime": str(setting(f"{kind}.time", "02:00:00")),
-        "interface": setting(f"{kind}.interface"),
+        "queue": setting(f"{OURS}.{kind}.queue"),
+        "memory": setting(f"{OURS}.{kind}.memory") or "4GB",
+        "walltime": setting(f"{OURS}.{kind}.time") or "02:00:00",
+        "interface": setting(f"{OURS}.{kind}.interface"),
         "cores": 1,
         "processes": 1,
         "job_name": "cancelable",
         "job_script_prologue": _PROLOGUE,
-        "log_directory": setting(f"{kind}.logs", "logs"),
+        "log_directory": setting(f"{OURS}.{kind}.logs") or "logs",
         "scheduler_options": {"dashboard_address": "127.0.0.1:0"},
     }

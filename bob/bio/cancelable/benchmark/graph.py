@@ -10,6 +10,7 @@ from dask.delayed import Delayed
 from .. import score_files, scoring
 from ..compute import one_thread_each
 from ..embeddings import Embeddings, numbered_samples
+from ..errors import describe
 from ..files import file_name
 from ..graphs import constant, task
 from ..protocol import Pairs, halves, key_ids, split_rows
@@ -105,4 +106,4 @@ def _guarded(call: Callable[..., Any], *inputs: Any) -> Any:
         with one_thread_each():
             return call(*inputs)
     except (Exception, SystemExit) as error:
-        return Outcome.failure(error)
+        return Outcome(error=describe(error))

@@ -98,11 +98,3 @@ class Outcome:
     def from_json(cls, fields: dict[str, Any]) -> "Outcome":
         estimates = {metric: Estimate(*row) for metric, row in fields["estimates"].items()}
         return replace(cls(**fields), estimates=estimates)
-
-    @classmethod
-    def failure(cls, error: BaseException) -> "Outcome":
-        """The first line of an error, which is all that a report should show of it."""
-        line = str(error).strip().partition("\n")[0][:300]
-        return cls(
-            error=line if isinstance(error, InputError) else f"{type(error).__name__}: {line}"
-        )

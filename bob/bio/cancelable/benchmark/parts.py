@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from ..embeddings import Embeddings
-from ..extraction.fingerprint import fingerprint
 from ..files import atomic
+from ..fingerprint import fingerprint
 from ..protocol import key_ids
 from .job import Job, Options, Outcome
 

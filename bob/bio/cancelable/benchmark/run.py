@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ..catalogue import Variant, variants
+from ..compute import one_thread_each
 from ..embeddings import Embeddings
-from ..errors import InputError
+from ..errors import InputError, describe
 from ..files import PathLike
+from ..graphs import execute
 from ..keys import Key
 from ..results import Results
 from ..schemes import Scheme
 from . import summary
-from .execute import execute
 from .graph import Planner
 from .job import ATTACKED_SCENARIOS, Job, Options, Outcome
 from .parts import Parts, part_name, versions
@@ -68,7 +69,7 @@ def run_benchmark(
                 else:
                     outcomes[number] = saved
             except (Exception, SystemExit) as error:  # A user's scheme has been run by now.
-                outcomes[number] = Outcome.failure(error)
+                outcomes[number] = Outcome(error=describe(error))
 
     def finished(index: int, outcome: Outcome) -> None:
         number, name = pending[index]
@@ -77,7 +78,8 @@ def run_benchmark(
         progress(len(outcomes), len(jobs))
 
     progress(len(outcomes), len(jobs))
-    execute(graphs, client, finished)
+    with one_thread_each() as threads:
+        execute(graphs, client or "threads", finished, threads)
     summary.add_outcomes(results, ((job, outcomes[number]) for number, job in enumerate(jobs)))
     return results
 

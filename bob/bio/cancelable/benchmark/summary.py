@@ -8,6 +8,7 @@ import numpy as np
 from ..embeddings import Embeddings
 from ..metrics import Estimate
 from ..protocol import Pairs
+from ..report.published import SAMPLES
 from ..results import Curve, DatasetInfo, Figure, Results, SchemeInfo, family
 from .job import Job, Outcome
 
@@ -18,6 +19,11 @@ def describe(data: Embeddings, pairs: Pairs, digest: str) -> DatasetInfo:
     sizes = np.bincount(pairs.subjects)
     if repeated := data.repeated_rows():
         notes.append(f"{repeated:,} row(s) repeat an earlier row, which distorts the error rates")
+    if (expected := SAMPLES.get(data.source, len(data))) != len(data):
+        notes.append(
+            f"{len(data):,} samples where the paper has {expected:,}, so the published figures "
+            "are not comparable"
+        )
     share = sizes.max() * (sizes.max() - 1) / 2 / pairs.n_mated
     if share > max(0.25, 2 / len(sizes)):
         notes.append(f"one subject gives {share:.0%} of the mated pairs, and dominates the rates")

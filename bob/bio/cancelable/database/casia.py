@@ -14,8 +14,8 @@ from ..errors import InputError
 from ..extraction.embedding import Failure, load
 from ..extractor.extras import require
 from ..extractor.iris import UNWRAPPED, unusable
-from ..extractor.settings import path_setting
 from ..files import PathLike
+from ..settings import path_setting
 from .base import by_subject
 from .folder import Counts, FolderDatabase, Record, as_sample
 

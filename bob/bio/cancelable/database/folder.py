@@ -10,8 +10,8 @@ from typing import Any, ClassVar, NamedTuple
 from bob.pipelines import DelayedSample, Sample
 
 from ..errors import InputError
-from ..extractor.settings import path_setting
 from ..files import PathLike
+from ..settings import path_setting
 from .base import PairedDatabase
 from .images import read_image
 from .search import find_files

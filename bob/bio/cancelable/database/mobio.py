@@ -10,8 +10,8 @@ from bob.pipelines import Sample
 
 from ..errors import InputError
 from ..extractor.extras import require
-from ..extractor.settings import path_setting, setting
 from ..files import PathLike
+from ..settings import path_setting, setting
 from .folder import Counts, FolderDatabase, Record, as_sample
 from .mobio_catalogue import recordings
 

@@ -8,7 +8,6 @@ import numpy as np
 from bob.pipelines import DelayedSample, Sample
 
 from ..embeddings import Embeddings
-from ..errors import InputError
 from ..files import PathLike
 from ..readers import read_embeddings
 from .base import PairedDatabase
@@ -49,7 +48,7 @@ class EmbeddingDatabase(PairedDatabase):
         self._data = _read(path, options)
         self._background = None if background is None else _read(background, options)
         if self._background is not None:
-            _check_apart(self._data, self._background)
+            self._data.require_others(self._background)
         self.name = self._data.name
 
     @property
@@ -77,23 +76,3 @@ def _as_samples(data: Embeddings) -> list[Sample]:
         DelayedSample(partial(np.copy, vector), key=key, subject_id=subject, person_id=person)
         for vector, key, subject, person in zip(data.vectors, *labels, strict=True)
     ]
-
-
-def _check_apart(data: Embeddings, background: Embeddings) -> None:
-    features, expected = background.vectors.shape[1], data.vectors.shape[1]
-    if features != expected:
-        raise InputError(
-            f"The background {background.name} has {features} features, "
-            f"but {data.name} has {expected}."
-        )
-    advice = "The background must come from other persons."
-    shared = {*data.persons, *data.subjects} & {*background.persons, *background.subjects}
-    if shared:
-        raise InputError(
-            f"{data.name} and its background {background.name} share {len(shared):,} labels, "
-            f"such as '{min(shared)}'. {advice}"
-        )
-    rows = {vector.tobytes() for vector in data.vectors}
-    for label, vector in zip(background.samples, background.vectors, strict=True):
-        if vector.tobytes() in rows:
-            raise InputError(f"The background sample '{label}' is also in {data.name}. {advice}")

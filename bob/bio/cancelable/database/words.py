@@ -13,11 +13,16 @@ def report_plainly() -> None:
         context.with_resource(plain_errors())
 
 
+def only_listed(names: dict[str, Any]) -> bool:
+    """Whether a word is imported by itself, as `bob bio resources --details` does."""
+    return names["__spec__"] is not None
+
+
 @plain_errors()
 def change(names: dict[str, Any], word: str, kind: type, **attributes: Any) -> None:
     """Set attributes of the database that an earlier config file made."""
-    if names["__spec__"] is not None:
-        return  # Imported by itself, as `bob bio resources --details` does.
+    if only_listed(names):
+        return
     if not isinstance(names.get("database"), kind):
         raise InputError(f"{word} must come after a database that has it, as in: sdumla {word}")
     vars(names["database"]).update(attributes)

@@ -11,8 +11,8 @@ import numpy as np
 from bob.pipelines import Sample
 
 from ..files import PathLike, atomic
+from ..fingerprint import fingerprint
 from .embedding import Failure, embed
-from .fingerprint import fingerprint
 
 _WITNESSES = 4
 _ROUNDING = 1e-4

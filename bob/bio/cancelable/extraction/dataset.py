@@ -6,10 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import dask
 import numpy as np
-from dask.callbacks import Callback
-from dask.distributed import as_completed
 from tqdm import tqdm
 
 from bob.pipelines import DelayedSample, Sample
@@ -17,7 +14,7 @@ from bob.pipelines import DelayedSample, Sample
 from ..embeddings import Embeddings
 from ..errors import InputError
 from ..files import as_cell, atomic
-from ..graphs import constant, task
+from ..graphs import constant, execute, task
 from .cache import EmbeddingCache
 from .embedding import BATCH_SIZE, Failure, attempt, settle
 
@@ -60,24 +57,19 @@ def embed_on(
     extractor = constant("extractor", transformer)
     parts = (samples[start : start + step] for start in range(0, len(samples), step))
     tasks = [task(_embed, part, cache, batch_size)(extractor) for part in parts]
+    results: list[Any] = [None] * len(tasks)
     with tqdm(total=len(tasks), desc="Extracting", unit="batch", disable=None) as progress:
-        results = _compute(client, tasks, progress)
+
+        def finished(number: int, part: Any) -> None:
+            results[number] = part
+            progress.update()
+
+        execute(tasks, client or "single-threaded", finished)
     return settle([result for part in results for result in part])
 
 
 def _embed(samples: list[Sample], cache: EmbeddingCache, batch_size: int, extractor: Any) -> Any:
     return attempt(extractor, samples, cache, batch_size)
-
-
-def _compute(client: Any, tasks: list[Any], progress: tqdm) -> Sequence[Any]:
-    if client is None or isinstance(client, str):
-        keys = {each.key for each in tasks}
-        with Callback(posttask=lambda key, *_: progress.update(key in keys)):
-            return dask.compute(*tasks, scheduler=client or "single-threaded")
-    futures = client.compute(tasks)
-    for _ in as_completed(futures, with_results=True, loop=client.loop):
-        progress.update()
-    return client.gather(futures)
 
 
 def collect(

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from bob.pipelines import Sample
 
-from ..errors import MAX_FEATURES, InputError
+from ..errors import MAX_FEATURES, InputError, describe
 
 if TYPE_CHECKING:
     from .cache import EmbeddingCache
@@ -78,12 +78,6 @@ def settle(results: list[np.ndarray | Failure]) -> list[np.ndarray | Failure]:
     """The second half of :func:`embed`: judge the extractor by all of its attempts."""
     _check_extractor(results)
     return [Failure(r.reason) if isinstance(r, Failure) else r for r in results]
-
-
-def describe(error: Exception) -> str:
-    """The first line of an error: later ones often print the data."""
-    line = str(error).partition("\n")[0][:300]
-    return line if isinstance(error, InputError) else f"{type(error).__name__}: {line}"
 
 
 def load(sample: Sample) -> Sample | Failure:

@@ -13,11 +13,10 @@ from bob.bio.base.algorithm import Distance
 from bob.bio.base.pipelines import PipelineSimple
 from bob.pipelines import wrap
 
-from ..errors import InputError
-from ..extraction.embedding import describe
+from ..errors import InputError, describe
 from ..files import PathLike
+from ..settings import OURS, path_setting
 from .extras import require
-from .settings import path_setting
 
 
 class Step(TransformerMixin, BaseEstimator):
@@ -51,7 +50,7 @@ class Network(Step):
     @classmethod
     def setting(cls) -> str:
         """The ``bob config`` key of the weights."""
-        return f"bob.bio.cancelable.weights.{cls.modality}"
+        return f"{OURS}.weights.{cls.modality}"
 
     def check(self) -> None:
         """Raise an InputError if the libraries or the weights are missing."""

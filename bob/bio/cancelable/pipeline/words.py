@@ -4,30 +4,34 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import click
 from sklearn.base import clone
 
 from ..catalogue import one_variant, schemes_among
+from ..database.words import only_listed
 from ..errors import InputError, plain_errors
 from ..keys import Key
 from ..schemes import Scheme
-from ..settings import setting
+from ..settings import KEY_FILE, OURS, number_setting, path_setting
 from .simple import ProtectedPipeline, protect_pipeline
 
 Names = dict[str, Any]
 
 
 @plain_errors()
-def add_scheme(names: Names, scheme: str | type[Scheme] | Scheme) -> ProtectedPipeline:
-    """Protect the pipeline so far, or the database's own embeddings if there is none."""
-    keyed = scheme if isinstance(scheme, Scheme) else one_variant(scheme).build(_key(names))
-    return protect_pipeline(names.get("pipeline"), keyed)
+def add_scheme(names: Names, scheme: Any) -> ProtectedPipeline:
+    """Protect the pipeline so far, or else the database's own embeddings.
+
+    ``scheme`` is a word, a class, or an instance with its own key.
+    """
+    if not isinstance(scheme, Scheme):
+        scheme = one_variant(scheme).build(_key(names))
+    return protect_pipeline(names.get("pipeline"), scheme)
 
 
 @plain_errors()
 def add_own_scheme(names: Names) -> ProtectedPipeline | None:
     """As :func:`add_scheme`, for the variable ``scheme`` or else the one class that is defined."""
-    if _only_listed():
+    if only_listed(names):
         return None
     found = [names["scheme"]] if "scheme" in names else schemes_among(names)
     if len(found) != 1:
@@ -40,7 +44,7 @@ def add_own_scheme(names: Names) -> ProtectedPipeline | None:
 @plain_errors()
 def change(names: Names, word: str, **changes: Any) -> ProtectedPipeline | None:
     """The protected pipeline with another scenario or cache, or with options of its scheme."""
-    if _only_listed():
+    if only_listed(names):
         return None
     pipeline = names.get("pipeline")
     if not isinstance(pipeline, ProtectedPipeline):
@@ -58,19 +62,12 @@ def change(names: Names, word: str, **changes: Any) -> ProtectedPipeline | None:
 
 def cache_folder() -> Path:
     """Where `cache-embeddings` keeps them."""
-    return Path(str(setting("cache", "embedding-cache"))).expanduser()
+    return path_setting(f"{OURS}.cache") or Path("embedding-cache")
 
 
 def _key(names: Names) -> Key:
     """A config file's choice comes before that of `bob config`."""
-    chosen = "key_file" in names or "seed" in names
-    path = names.get("key_file") if chosen else setting("key_file")
-    if path is not None:
-        return Key.load(Path(str(path)).expanduser())
-    return Key.from_seed(names.get("seed", setting("seed", 0)))
-
-
-def _only_listed() -> bool:
-    """`bob bio resources --details` imports each word by itself."""
-    context = click.get_current_context(silent=True)
-    return context is not None and context.command.name == "resources"
+    if "seed" in names and "key_file" not in names:
+        return Key.from_seed(names["seed"])
+    path = path_setting(KEY_FILE, names.get("key_file"))
+    return Key.load(path) if path else Key.from_seed(number_setting(f"{OURS}.seed", 0))

@@ -14,6 +14,13 @@ DATASETS = {
     "casia-thousand": ("457", "13,710", "207,956", "2.05"),
 }
 
+SAMPLES = {
+    "cancelable-mobio-face": 20_600,
+    "cancelable-mobio-voice": 20_600,
+    "sdumla": 1908,
+    "casia-thousand": 2742,
+}
+
 _MOBIO = "The published non-mated count is 152 x 151, which 150 subjects cannot give."
 _ORDERED = "The paper counts each pair in both orders, and this table once."
 COUNT_NOTES = {

@@ -56,17 +56,17 @@ def protect(
     from ..catalogue import one_variant
     from ..files import require_distinct
     from ..keys import Key
-    from ..settings import setting
+    from ..settings import KEY_FILE, path_setting
     from ..template_files import TemplateFile
     from .data import read_data
 
-    path = key_file or setting("key_file")
+    path = path_setting(KEY_FILE, key_file)
     if path is None:
         raise InputError("There is no default key. Make one with keygen, and give it with --key.")
     if output.suffix.lower() != ".npz":
         raise InputError(f"Templates are written as .npz; name {output.with_suffix('.npz')}.")
     require_distinct(output, data, background)
-    key, variant = Key.load(Path(str(path)).expanduser()), one_variant(scheme)
+    key, variant = Key.load(path), one_variant(scheme)
     embeddings = read_data(data, reading | {"labelled": scenario != "stolen"})
     others = None if background is None else read_data(background, reading)
     file = TemplateFile.protect(embeddings, variant, key, scenario, others)
