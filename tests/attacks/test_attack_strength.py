@@ -42,6 +42,11 @@ def test_posterior_beats_back_projection(load, name):
     assert found["inversion_cosine_posterior"].value > back_projection
 
 
+def test_learned_attack_copes_with_non_negative_features(load):
+    found = inversion_figures(RandHash(KEY), load("orl-densenet1920"), 0)
+    assert found["inversion_cosine_learned"].low > found["inversion_cosine_learned"].floor
+
+
 def test_known_keys_link_biohash(load):
     found = linkage_figures(BioHash(KEY), load("lfw-arcface128"), 0)
     assert found["d_sys_known_keys"].value >= 0.9

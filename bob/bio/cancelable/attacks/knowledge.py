@@ -22,7 +22,7 @@ from ..schemes import (
 )
 from ..schemes.inputs import unit_rows
 from .costs import Cost
-from .prior import Prior, excess_mean
+from .prior import Prior, excess_mean, with_marginals
 
 _BUILT_IN = (BioHash, MLPHash, BloomFilter, IoMGRP, IoMURP, RandHash, Reversible)
 _COMPUTATION = ("draw", "project", "apply", "prepare", "parameters", "transform")
@@ -81,10 +81,14 @@ class Knowledge:
         return arrays
 
     def draws(self, count: int) -> np.ndarray:
-        """The first ``count`` of a seeded series of prepared rows from the prior."""
-        if len(self._draws) < count:
-            self._draws = unit_rows(self.prior.draws(count, np.random.default_rng([self.seed, 3])))
-        return self._draws[:count]
+        """Seeded prepared rows like the population's."""
+        if len(self._draws) != count:
+            draws = unit_rows(self.prior.draws(count, np.random.default_rng([self.seed, 3])))
+            if self.population.vectors.min() >= 0:  # A Gaussian would get many signs wrong.
+                real = unit_rows(self.population.vectors)
+                draws = self.prepared(with_marginals(self.embeddings(draws), real))
+            self._draws = draws
+        return self._draws
 
     def prepared(self, X: np.ndarray) -> np.ndarray:
         """Embeddings as prepared rows."""

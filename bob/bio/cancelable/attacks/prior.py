@@ -70,6 +70,14 @@ def excess_mean(X: np.ndarray, persons: np.ndarray) -> np.ndarray:
     return mean * np.float32(min(noise / max(len(X) ** 2 * (mean @ mean), 1e-12), 0.5))
 
 
+def with_marginals(draws: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """The draws, with each feature's values replaced by real ones of the same rank."""
+    quantiles = np.sort(real, axis=0)[np.arange(len(draws)) * len(real) // len(draws)]
+    matched = np.empty_like(draws)
+    np.put_along_axis(matched, draws.argsort(axis=0), quantiles, axis=0)
+    return np.where(matched.any(axis=1, keepdims=True), matched, draws)
+
+
 def _held_out(known: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, float]:
     """The new rows' sums of squares along the known rows' axes, and in all."""
     deviations = new - known.mean(axis=0)
