@@ -152,6 +152,7 @@ def test_back_projection_is_the_same_without_room_for_the_matrix(scheme, monkeyp
     whole = adversary_of(scheme, X[5:]).invert(leaks, "back_projection")
     monkeypatch.setattr(costs, "MAX_WEIGHTS", 0)
     monkeypatch.setattr(costs, "MAX_VALUES", 1400)
+    monkeypatch.setattr(costs, "_FEWEST_ROWS", 1)
     in_parts = adversary_of(scheme, X[5:]).invert(leaks, "back_projection")
     assert np.allclose(whole, in_parts, atol=1e-5)
 
