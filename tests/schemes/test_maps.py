@@ -34,9 +34,9 @@ def test_other_draws():
     assert stats.chisquare(np.bincount(source.integers(7, 10_000))).pvalue > 0.01
     assert set(source.signs((4, 25)).ravel()) == {-1, 1}
     assert not np.array_equal(source.split().read(16), source.split().read(16))
-    whole = stream().read(600_000)
+    whole = stream().read(5_000_000)
     pieces = stream()
-    assert np.array_equal(np.r_[pieces.read(7), pieces.read(599_993)], whole)
+    assert np.array_equal(np.r_[pieces.read(7), pieces.read(4_999_993)], whole)
 
 
 @given(st.integers(1, 150), st.integers(1, 150))
@@ -59,12 +59,19 @@ def test_haar_moments():
 
 
 @pytest.mark.parametrize("kind", [OrthogonalMap, GaussianMap])
-@pytest.mark.parametrize("shape", [(700, 450), (37, 601)])
+@pytest.mark.parametrize("shape", [(1700, 1450), (37, 601)])
 @pytest.mark.parametrize("rows", [1, 3, 30])
 def test_every_route_is_the_same_map(kind, shape, rows):
     X = np.random.default_rng(0).normal(size=(rows, shape[0])).astype(np.float32)
     expected = X @ kind(stream(), *shape).matrix
     assert np.abs(kind(stream(), *shape)(X) - expected).max() < 1e-5 * np.abs(expected).max()
+
+
+@given(st.integers(1, 150), st.integers(1, 150))
+def test_the_transposed_map(n_in, n_out):
+    Y = np.random.default_rng(0).normal(size=(3, n_out)).astype(np.float32)
+    expected = Y @ OrthogonalMap(stream(), n_in, n_out).matrix.T
+    assert OrthogonalMap(stream(), n_in, n_out).transposed(Y) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_matrix_over_the_limit_is_never_kept(monkeypatch):

@@ -28,7 +28,7 @@ def _transposed(knowledge: Knowledge, leak: Leak) -> np.ndarray:
     if not (maps and knowledge.cost.keys_at_once):
         return np.hstack([weights @ rows.T for rows in _matrix_rows(knowledge, leak.key_id)])
     parts = np.split(weights, np.cumsum([block.n_out for block in maps[:-1]], dtype=int), axis=1)
-    return reduce(np.add, (part @ block.matrix.T for part, block in zip(parts, maps, strict=True)))
+    return reduce(np.add, (block.transposed(part) for part, block in zip(parts, maps, strict=True)))
 
 
 def _matrix_rows(knowledge: Knowledge, key_id: str | None) -> Iterator[np.ndarray]:

@@ -67,11 +67,6 @@ def maximal_linkability_of(scores: Counts | Tally) -> Estimate:
     return _estimate(scores, _MAXIMAL_LINKABILITY_BINS, _maximal)
 
 
-def d_sys_by_chance(counts: Counts, seed: int = 0) -> np.ndarray:
-    """D_sys for many draws of both kinds of pair from the pooled scores. Its mean is the floor."""
-    return _by_chance(counts, _d_sys_bins(counts), _global, seed)
-
-
 def _d_sys_bins(counts: Counts) -> int:
     mated = counts.totals()[1]
     if mated < 2 * _MATED_PER_BIN:  # One bin would call any system unlinkable.
@@ -103,10 +98,11 @@ def _maximal(q: np.ndarray, p: np.ndarray) -> np.ndarray:
     return np.log2(np.maximum(p, q).sum(axis=-1)).clip(0, 1)
 
 
-def _by_chance(counts: Counts, bins: int, measure: Measure, seed: int = 0) -> np.ndarray:
+def _by_chance(counts: Counts, bins: int, measure: Measure) -> np.ndarray:
+    """The measure for many draws of both kinds of pair from the pooled scores."""
     totals = counts.totals()
     pooled = np.average(_shares(counts, bins)[1:], axis=0, weights=totals)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     return measure(*(rng.multinomial(n, pooled / pooled.sum(), _FLOOR_DRAWS) / n for n in totals))
 
 

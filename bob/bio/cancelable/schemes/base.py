@@ -19,8 +19,7 @@ from .stream import Stream
 
 Step = Callable[[Any, np.ndarray], np.ndarray]
 
-_ROWS_AT_ONCE = 1024
-_BYTES_WORTH_THREADS = 2**19  # Smaller parameters are drawn mostly under the GIL.
+_BYTES_WORTH_THREADS = 2**22  # Smaller parameters are drawn mostly under the GIL.
 _OPTIONS = ("key", "centre", "asymmetric")  # None of these enters the key derivation.
 
 
@@ -48,6 +47,7 @@ class Scheme(TransformerMixin, BaseEstimator):
     comparator: Comparator = EqualSymbols()
     centre = False
     asymmetric = False
+    _rows_at_once = 1024  # BLAS wants many; intermediate arrays should stay small.
     _required_parameters: ClassVar = ["key"]
 
     def __init__(self, key: Key, *, centre: bool = False) -> None:
@@ -176,7 +176,7 @@ class Scheme(TransformerMixin, BaseEstimator):
         parameters = remembered(
             self, self.key, purpose, key_id, lambda: self._draw(purpose, d, key_id)
         )
-        return _in_blocks(n, lambda rows: step(parameters, self.prepare(X[rows], rows.start)))
+        return self._in_blocks(n, lambda rows: step(parameters, self.prepare(X[rows], rows.start)))
 
     def _under_many_keys(
         self, step: Step, purpose: bytes, X: np.ndarray, groups: dict[str, list[int]]
@@ -184,7 +184,7 @@ class Scheme(TransformerMixin, BaseEstimator):
         def protect(parameters: Any, rows: list[int]) -> np.ndarray:
             if len(rows) == 1:
                 return step(parameters, X[rows[0] : rows[0] + 1])
-            return _in_blocks(len(rows), lambda block: step(parameters, X[rows[block]]))
+            return self._in_blocks(len(rows), lambda block: step(parameters, X[rows[block]]))
 
         def fill(key_id: str) -> None:
             rows = groups[key_id]
@@ -203,6 +203,17 @@ class Scheme(TransformerMixin, BaseEstimator):
                 fill(key_id)
         return out
 
+    def _in_blocks(self, n_rows: int, compute: Callable[[slice], np.ndarray]) -> np.ndarray:
+        size = self._rows_at_once
+        first = compute(slice(0, size))
+        if n_rows <= size:
+            return first
+        out = np.empty((n_rows, *first.shape[1:]), first.dtype)
+        out[:size] = first
+        for start in range(size, n_rows, size):
+            out[start : start + size] = compute(slice(start, start + size))
+        return out
+
     def __sklearn_is_fitted__(self) -> bool:
         return not self.centre or hasattr(self, "mean_")
 
@@ -217,19 +228,6 @@ class Scheme(TransformerMixin, BaseEstimator):
             # Bob names checkpoints by sample alone, so they would outlive a change of key.
             "bob_checkpoint_features": False,
         }
-
-
-def _in_blocks(n_rows: int, compute: Callable[[slice], np.ndarray]) -> np.ndarray:
-    """Join results for a few rows at a time, so that intermediate arrays stay small."""
-    first = compute(slice(0, _ROWS_AT_ONCE))
-    if n_rows <= _ROWS_AT_ONCE:
-        return first
-    out = np.empty((n_rows, *first.shape[1:]), first.dtype)
-    out[:_ROWS_AT_ONCE] = first
-    for start in range(_ROWS_AT_ONCE, n_rows, _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        out[rows] = compute(rows)
-    return out
 
 
 def _plain(value: Any) -> Any:

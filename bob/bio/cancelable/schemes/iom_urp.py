@@ -40,6 +40,7 @@ class IoMURP(QuantisedScheme):
     """
 
     name = "iom-urp"
+    _rows_at_once = 64
 
     def __init__(
         self,

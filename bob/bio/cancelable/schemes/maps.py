@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.linalg.lapack import strtri
 
 from ..compute import kernel
 from .stream import BLOCK_BYTES, Stream, fill_normal, to_normal
@@ -50,6 +51,10 @@ class KeyedMap:
             return X @ self.matrix
         return self._apply(self._stream.rewound(), np.ascontiguousarray(X, np.float32))
 
+    def transposed(self, Y: np.ndarray) -> np.ndarray:
+        """``Y @ matrix.T``."""
+        return Y @ self.matrix.T
+
     def _building_cost(self) -> int:
         """In rows."""
         return self.n_in
@@ -68,7 +73,7 @@ class GaussianMap(KeyedMap):
         return 4 * _FEW_ROWS
 
     def _build(self, stream: Stream) -> np.ndarray:
-        return stream.normal((self.n_out, self.n_in)).T
+        return np.ascontiguousarray(stream.normal((self.n_out, self.n_in)).T)
 
     def _apply(self, stream: Stream, X: np.ndarray) -> np.ndarray:
         Y = np.empty((len(X), self.n_out), np.float32)
@@ -90,34 +95,52 @@ class OrthogonalMap(KeyedMap):
     i, so a row takes at most n^2 / 2 draws and no QR decomposition.
     """
 
+    def transposed(self, Y: np.ndarray) -> np.ndarray:
+        if self._matrix is not None or len(Y) >= self.n_in:
+            return super().transposed(Y)
+        X = self._padded(Y)
+        for draws, first, count in reversed(list(self._panels(self._stream.rewound(), _PANEL))):
+            rest = X[:, first:]
+            V, T, signs = _as_product(draws, count, rest.shape[1])
+            rest[:, :count] *= signs
+            rest -= (rest @ V.T) @ T.T @ V
+        return X[:, : self.n_in]
+
     def _build(self, stream: Stream) -> np.ndarray:
         return self._apply(stream, np.eye(self.n_in, dtype=np.float32))
 
     def _apply(self, stream: Stream, X: np.ndarray) -> np.ndarray:
-        n = max(self.n_in, self.n_out)
-        Y = np.zeros((len(X), n), np.float32)
-        Y[:, : self.n_in] = X
-        few = len(X) < _FEW_ROWS
-        for first, count in self._panels(max(BLOCK_BYTES // (2 * n), 1) if few else _PANEL):
-            draws = stream.read(count * (n - first) - count * (count - 1) // 2, np.int16)
-            (_reflect_rows if few else _reflect_panel)(draws, first, count, Y)
+        Y = self._padded(X)
+        if len(X) < _FEW_ROWS:
+            for panel in self._panels(stream, BLOCK_BYTES // (2 * Y.shape[1]) + 1):
+                _reflect_rows(*panel, Y)
+        else:
+            for draws, first, count in self._panels(stream, _PANEL):
+                rest = Y[:, first:]
+                V, T, signs = _as_product(draws, count, rest.shape[1])
+                rest -= (rest @ V.T) @ T @ V
+                rest[:, :count] *= signs
         return np.ascontiguousarray(Y[:, : self.n_out])
 
-    def _panels(self, width: int) -> Iterator[tuple[int, int]]:
+    def _padded(self, rows: np.ndarray) -> np.ndarray:
+        padded = np.zeros((len(rows), max(self.n_in, self.n_out)), np.float32)
+        padded[:, : rows.shape[1]] = rows
+        return padded
+
+    def _panels(self, stream: Stream, width: int) -> Iterator[tuple[np.ndarray, int, int]]:
+        """The draws of up to ``width`` reflections at a time, the first's number, and how many."""
         for first in range(0, self.n_out, width):
-            yield first, min(width, self.n_out - first)
+            count, longest = min(width, self.n_out - first), max(self.n_in, self.n_out) - first
+            yield stream.read(count * longest - count * (count - 1) // 2, np.int16), first, count
 
 
-def _reflect_panel(draws: np.ndarray, first: int, count: int, Y: np.ndarray) -> None:
-    """Apply ``count`` reflections as one product, I - V'TV (Schreiber and Van Loan 1989)."""
-    rest = Y[:, first:]
-    V = np.zeros((count, rest.shape[1]), np.float32)
-    signs = np.empty(count, np.float32)
+def _as_product(draws: np.ndarray, count: int, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """V and T that give reflections as I - V'TV (Schreiber and Van Loan 1989), and their signs."""
+    V, signs = np.zeros((count, n), np.float32), np.empty(count, np.float32)
     _fill_panel(draws, V, signs)
     inverse = np.triu(V @ V.T)
     inverse[np.diag_indices(count)] /= 2
-    rest -= ((rest @ V.T) @ np.linalg.inv(inverse)) @ V
-    rest[:, :count] *= signs
+    return V, strtri(inverse)[0], signs
 
 
 @kernel

@@ -13,8 +13,8 @@ from ..compute import kernel
 
 Shape = int | tuple[int, ...]
 
-BLOCK_BYTES = 2**18
-"""Bytes to draw at a time, so that they are still in the cache when they are used."""
+BLOCK_BYTES = 2**21
+"""Bytes to draw at a time: few enough for the cache, and enough that threads seldom meet."""
 
 _ZEROS = memoryview(bytes(BLOCK_BYTES))
 
