@@ -9,6 +9,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import bob.measure
+from bob.bio.cancelable import BioHash, Key
+from bob.bio.cancelable.metrics import estimate_rates
+from bob.bio.cancelable.protocol import Pairs
+from bob.bio.cancelable.scoring import tally
 from bob.bio.cancelable.synthetic import Recipe, generate, population
 from tests.reference import NAMES, paper_pairs, similarity, usual
 
@@ -45,21 +49,28 @@ def benchmark() -> Iterator[Row]:
 
 
 def workers() -> Iterator[Row]:
-    """The benchmark on synthetic-voice without attacks, on two threads beside one."""
-    with TemporaryDirectory() as folder:
-        two, one = (command(f"{_BENCHMARK} synthetic-voice -o {n}", folder, n)[0] for n in (2, 1))
-        start = command("bio cancelable --help", folder)[0]
-    yield "start-up included", two, one
-    yield "start-up aside", two - start, one - start
+    """The benchmark without attacks, on two threads beside one."""
+    for name in ("synthetic-face", "synthetic-voice"):
+        with TemporaryDirectory() as folder:
+            two, one = (command(f"{_BENCHMARK} {name} -o {n}", folder, n)[0] for n in (2, 1))
+        yield name, two, one
 
 
 def scale() -> Iterator[Row]:
     """All pairs of 100,000 samples of 512 features, BioHash, stolen key, beside 60 s."""
+    data, scheme = generate("", Recipe([10] * 10_000, 512, 60, 1.0)), BioHash(Key.generate())
+
+    def alone() -> None:
+        templates = scheme.transform(data.vectors)
+        pairs = Pairs(data.subjects, kind="all")
+        estimate_rates(tally(scheme.comparator, templates, templates, pairs), range(2, 10))
+
+    yield "through the API, with intervals", best(alone), 60
     with TemporaryDirectory() as folder:
-        generate("", Recipe([10] * 10_000, 512, 60, 1.0)).save(Path(folder, "data.npz"))
+        data.save(Path(folder, "data.npz"))
         words = f"{_BENCHMARK} data.npz -s biohash --scenario stolen --pairs all"
         seconds, memory = command(words, folder)
-    yield f"with the baseline and the control, {memory:.2f} GB", seconds, 60
+    yield f"the command, with the baseline and the control, {memory:.2f} GB", seconds, 60
 
 
 def pipeline() -> Iterator[Row]:

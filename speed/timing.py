@@ -9,6 +9,15 @@ from pathlib import Path
 
 BOB = str(Path(sys.executable).with_name("bob"))
 
+# In a small process of its own, because a child's peak memory starts at its parent's size.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+run = subprocess.run(sys.argv[1:], capture_output=True, text=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(run.stderr if run.returncode else 0)
+"""
+
 Row = tuple[str, float, float]
 """A case, our seconds, and the seconds of what it is compared with."""
 
@@ -28,13 +37,8 @@ def best(function: Callable[[], object], budget: float = 0.4) -> float:
 def command(words: str, folder: str, threads: int | None = None) -> tuple[float, float]:
     """The seconds and the peak gigabytes of `bob WORDS`, start-up included."""
     limit = {} if threads is None else {"OMP_NUM_THREADS": str(threads)}
-    start = time.perf_counter()
-    with Path(folder, "log").open("w+") as log:
-        process = subprocess.Popen(
-            [BOB, *words.split()], cwd=folder, env=os.environ | limit, stdout=log, stderr=log
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            log.seek(0)
-            raise RuntimeError(f"bob {words} failed:\n{log.read()}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1e6
+    measured = subprocess.check_output(
+        [sys.executable, "-c", _MEASURE, BOB, *words.split()], cwd=folder, env=os.environ | limit
+    )
+    seconds, kilobytes = map(float, measured.split())
+    return seconds, kilobytes / 1e6

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 from types import SimpleNamespace
 
@@ -27,3 +30,28 @@ def test_threads_do_not_multiply():
     before = numpy_threads(None)
     assert {n for counts in compute.in_threads(numpy_threads, range(4)) for n in counts} <= {1}
     assert numpy_threads(None) == before
+
+
+def test_overlapping_holders_restore_the_limit():
+    before = compute.thread_count()
+    first, second = compute.one_thread_each(), compute.one_thread_each()
+    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+    assert compute.thread_count() == 1
+    second.__exit__(None, None, None)
+    assert compute.thread_count() == before
+
+
+def test_workers_that_start_at_once_leave_nothing_to_compile(tmp_path):
+    code = (
+        "import numpy as np; from bob.bio.cancelable import BioHash, Key;"
+        "s = BioHash(Key.from_seed(0)); t = s.transform(np.eye(16)); print(s.compare(t, t).trace())"
+    )
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+
+    def start():
+        return subprocess.Popen([sys.executable, "-c", code], env=settings, stdout=subprocess.PIPE)
+
+    first = [process.communicate()[0] for process in [start() for _ in range(3)]]
+    again = start().communicate()[0]
+    assert all(output.endswith(b"16.0\n") for output in [*first, again])
+    assert b"data saved" in b"".join(first) and b"data saved" not in again

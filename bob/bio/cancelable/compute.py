@@ -14,7 +14,8 @@ from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
-_this_thread = threading.local()
+_lock = threading.Lock()
+_holders: list[Any] = []
 _cores = cache(cpu_count)  # It allows for affinity and for a container's quota.
 
 
@@ -37,7 +38,7 @@ def _blas() -> Any:
 
 def thread_count() -> int:
     """As many threads as BLAS may use, so one setting, such as OMP_NUM_THREADS, rules both."""
-    if getattr(_this_thread, "held", False):
+    if _holders:
         return 1
     # The largest, because packages such as OpenCV bring a BLAS that has only one.
     counts = (library.num_threads for library in _blas().lib_controllers)
@@ -48,13 +49,15 @@ def thread_count() -> int:
 def one_thread_each() -> Iterator[int]:
     """Hold BLAS and :func:`in_threads` to one thread, and yield how many the caller may start."""
     threads = thread_count()
-    held = getattr(_this_thread, "held", False)
-    _this_thread.held = True
+    with _lock:  # BLAS has one setting for the process: the last holder to leave restores it.
+        _holders.append(_holders[0] if _holders else _blas().limit(limits=1))
     try:
-        with _blas().limit(limits=1):
-            yield threads
+        yield threads
     finally:
-        _this_thread.held = held
+        with _lock:
+            limiter = _holders.pop()
+            if not _holders:
+                limiter.restore_original_limits()
 
 
 def in_threads(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:

@@ -38,6 +38,8 @@ def atomic(path: PathLike, *, private: bool = False, overwrite: bool = True) -> 
         if overwrite:
             scratch.replace(path)
         else:
+            with scratch.open("rb") as file:
+                os.fsync(file.fileno())  # A key must outlast a power cut.
             try:
                 os.link(scratch, path)
             except FileExistsError:

@@ -1,6 +1,6 @@
 """Who is compared with whom, and under which keys."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -80,18 +80,18 @@ class Pairs:
         folds = self._folds[self.rivals]
         return [self.rivals[folds == fold] for fold in np.unique(folds)]
 
-    def earlier_partners(self) -> list[np.ndarray]:
-        """For each row, the earlier rows that it is paired with."""
-        partners = [np.empty(0, int)] * len(self.subjects)
-        for rows in rows_by_code(self.subjects):
-            for position, row in enumerate(rows):
-                partners[row] = rows[:position]
-        for rivals in self.rivals_by_fold():
-            for position, row in enumerate(rivals):
-                earlier = rivals[:position]
-                others = earlier[self.persons[earlier] != self.persons[row]]
-                partners[row] = np.concatenate([partners[row], others])
-        return partners
+    def earlier_partners(self) -> Iterator[np.ndarray]:
+        """For each row in turn, the earlier rows that it is paired with."""
+        own, rivals = rows_by_code(self.subjects), set(self.rivals.tolist())
+        for row, subject in enumerate(self.subjects):
+            partners = own[subject][: own[subject].searchsorted(row)]
+            if row in rivals:
+                earlier = self.rivals[: self.rivals.searchsorted(row)]
+                apart = self.persons[earlier] != self.persons[row]
+                partners = np.r_[
+                    partners, earlier[apart & (self._folds[earlier] == self._folds[row])]
+                ]
+            yield partners
 
 
 def halves(persons: ArrayLike, seed: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -47,15 +48,14 @@ def scored(
     compare: Callable[[Any, Any], np.ndarray],
     references: np.ndarray,
     probes: np.ndarray,
-    partners: Sequence[np.ndarray] | None = None,
+    partners: Iterable[np.ndarray] | None = None,
 ) -> Iterator[Block]:
     """Score each probe against its ``partners`` among the references, or against all."""
     everyone = np.arange(len(references))
+    remaining = repeat(everyone) if partners is None else iter(partners)
     for start in range(0, len(probes), _PROBES_AT_ONCE):
         batch = probes[start : start + _PROBES_AT_ONCE]
-        wanted = (
-            [everyone] * len(batch) if partners is None else partners[start : start + len(batch)]
-        )
+        wanted = list(islice(remaining, len(batch)))
         rows = np.concatenate(wanted).astype(int)
         owners = np.repeat(np.arange(len(batch)), [len(each) for each in wanted])
         needed, places = (

@@ -7,6 +7,7 @@ from .recognition import (
     det_points,
     eer,
     eer_threshold,
+    estimate_rates,
     fmr_threshold,
     fnmr_at_fmr,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "det_points",
     "eer",
     "eer_threshold",
+    "estimate_rates",
     "fmr_threshold",
     "fnmr_at_fmr",
     "local_linkability",
