@@ -1,4 +1,5 @@
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -50,3 +51,12 @@ def bob(tmp_path, monkeypatch):
 def examples(tmp_path):
     """The files of `config/`, copied into the test's folder."""
     shutil.copytree(Path(__file__).parents[1] / "config", tmp_path, dirs_exist_ok=True)
+
+
+@pytest.fixture(autouse=True)
+def forget_lazy_modules():
+    """SpeechBrain's stand-in modules raise when Hypothesis looks through `sys.modules`."""
+    yield
+    for name, module in list(sys.modules.items()) if "speechbrain" in sys.modules else []:
+        if type(module).__module__ == "speechbrain.utils.importutils":
+            del sys.modules[name]

@@ -100,6 +100,14 @@ def test_a_missing_grid_is_named(bob, monkeypatch):
     bob("bio cancelable benchmark -l no-such-client", fails="no-such-client")
 
 
+def test_a_refused_job_stops_the_run(bob, tmp_path, monkeypatch):
+    (tmp_path / "sbatch").write_text("#!/bin/sh\necho 'invalid partition' >&2\nexit 1\n")
+    (tmp_path / "sbatch").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    configure("slurm", interface="lo")
+    bob("bio cancelable benchmark -l cancelable-slurm", fails="refused a job (invalid partition)")
+
+
 @pytest.mark.skipif(
     not os.environ.get("CANCELABLE_TEST_SLURM"),
     reason="set CANCELABLE_TEST_SLURM=1, as root, with slurmctld, slurmd and slurm-client",

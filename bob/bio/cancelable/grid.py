@@ -1,6 +1,7 @@
 """Dask clients for Slurm and SGE, set up by `bob config`."""
 
 import shutil
+import subprocess
 from typing import Any
 
 from dask_jobqueue import SGECluster, SLURMCluster
@@ -37,27 +38,24 @@ def sge_cluster() -> SGECluster:
 @plain_errors()
 def adaptive_client(kind: str) -> Client:
     """Submit jobs as work appears, up to the ``jobs`` setting, and replace those that end."""
-    command, make = {"slurm": ("sbatch", slurm_cluster), "sge": ("qsub", sge_cluster)}[kind]
-    if shutil.which(command) is None:  # Dask would wait for its workers for ever.
-        raise InputError(f"There is no {command} here; run this on the grid's submit host.")
+    command, make = {
+        "slurm": (["sbatch", "--test-only"], slurm_cluster),
+        "sge": (["qsub", "-verify"], sge_cluster),
+    }[kind]
+    if shutil.which(command[0]) is None:
+        raise InputError(f"There is no {command[0]} here; run this on the grid's submit host.")
     jobs = number_setting(f"{OURS}.{kind}.jobs", 32)
     cluster = make()
-    try:
-        cluster.sync(_submit_one, cluster)
-    except RuntimeError as error:
+    # A dry run, because Dask would wait for ever for jobs that the grid refuses.
+    trial = subprocess.run(command, input=cluster.job_script(), capture_output=True, text=True)
+    if trial.returncode:
         cluster.close()
-        reason = str(error).strip().splitlines()[-1]
+        reason = " ".join(trial.stderr.split())
         raise InputError(
             f"The grid refused a job ({reason}). Check {OURS}.{kind}.* in `bob config`."
-        ) from None
+        )
     cluster.adapt(minimum_jobs=1, maximum_jobs=jobs, wait_count=10)
     return Client(cluster)
-
-
-async def _submit_one(cluster: Any) -> None:
-    """Wait until the first job is queued, so that a wrong queue or account shows at once."""
-    cluster.scale(jobs=1)
-    await cluster
 
 
 def _arguments(kind: str) -> dict[str, Any]:

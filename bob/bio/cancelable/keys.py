@@ -58,18 +58,20 @@ class Key:
             content = file.read(_MAX_FILE_BYTES)
         try:
             fields = json.loads(content)
-            known = (fields["format"], fields["version"]) == (KEY_FILE_FORMAT, _FILE_VERSION)
-            key = cls(bytes.fromhex(fields["secret"]))
-            intact = key.fingerprint == fields["fingerprint"]
+            ours = fields["format"] == KEY_FILE_FORMAT
+            later = ours and fields["version"] > _FILE_VERSION
+            if not later:
+                key = cls(bytes.fromhex(fields["secret"]))
+                intact = ours and key.fingerprint == fields["fingerprint"]
         except (ValueError, KeyError, TypeError, RecursionError):
             # Not chained: the parser's exception holds the file's content.
             raise InputError(
                 f"{path} is not a key file; `bob bio cancelable keygen` makes one."
             ) from None
-        if not known:
+        if later:
             raise InputError(f"{path} is a key file of a later release; upgrade the package.")
         if not intact:
-            raise InputError(f"{path} is damaged: the key does not match its fingerprint.")
+            raise InputError(f"{path} is damaged: its format, key and fingerprint do not agree.")
         return key
 
     def save(self, path: PathLike) -> None:

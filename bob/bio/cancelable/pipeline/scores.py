@@ -3,6 +3,7 @@
 import copy
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from itertools import chain
 from typing import Any
 
@@ -12,6 +13,7 @@ from dask.delayed import Delayed
 from bob.pipelines import Sample, SampleSet
 
 from .. import score_files
+from ..compute import one_thread_each
 from ..embeddings import numbered_samples
 from ..errors import InputError
 from ..extraction import Failure
@@ -90,7 +92,7 @@ class Scores:
 
     def __iter__(self) -> Iterator[SampleSet]:
         plan = self._plan
-        for block in self._scorer.compute(scheduler="sync"):
+        for block in list(self._scorer.compute(scheduler="sync")):
             for probe in np.unique(block.probes):
                 own = block.probes == probe
                 pairs = zip(block.scores[own], block.references[own], strict=True)
@@ -113,10 +115,12 @@ def _report_failures(labels: list[tuple[str, str]], vectors: Vectors) -> Vectors
 def _protect(
     scenario: str, rows: np.ndarray, labels: list[tuple[str, str]], scheme: Scheme, vectors: Vectors
 ) -> tuple[np.ndarray, Templates, Templates]:
-    # A copy remembers no keys, so its rounding does not depend on what the worker did before.
+    # Rounding at near-ties must not depend on the worker: a copy remembers no keys, and BLAS gets
+    # one thread. A key for each sample needs no BLAS, and may use every core.
     arguments = copy.copy(scheme), scenario, labels, [vectors[i] for i in rows]
-    templates = protect(*arguments)
-    return rows, templates, protect(*arguments, probe=True) if scheme.asymmetric else templates
+    with nullcontext() if scenario == "per-sample" else one_thread_each():
+        templates = protect(*arguments)
+        return rows, templates, protect(*arguments, probe=True) if scheme.asymmetric else templates
 
 
 class _Scorer:
@@ -142,7 +146,8 @@ class _Scorer:
 
     def __iter__(self) -> Iterator[score_files.Block]:
         references, probes = self._sides
-        return score_files.scored(self._compare, references, probes, self._partners)
+        with one_thread_each():
+            yield from score_files.scored(self._compare, references, probes, self._partners)
 
 
 def _columns(sets: Sequence[SampleSet]) -> score_files.Columns:
