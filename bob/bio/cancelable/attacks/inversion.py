@@ -8,7 +8,7 @@ import numpy as np
 from ..comparators import Cosine
 from ..embeddings import Embeddings
 from ..metrics import Estimate
-from ..metrics.estimate import NotAvailable
+from ..metrics.estimate import NotAvailable, or_reason
 from ..schemes import Scheme
 from ..schemes.inputs import unit_rows
 from .acceptance import Attempts, System, success_rate
@@ -16,7 +16,6 @@ from .adversary import Adversary, title
 from .costs import Cost
 from .intervals import mean_estimate
 from .knowledge import Leak
-from .outcomes import or_reason
 from .victims import Cast
 
 Measure = Callable[[np.ndarray], np.ndarray]

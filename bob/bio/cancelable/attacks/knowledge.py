@@ -10,21 +10,12 @@ import numpy as np
 from ..embeddings import Embeddings
 from ..errors import InputError
 from ..protocol import codes
-from ..schemes import (
-    BioHash,
-    BloomFilter,
-    IoMGRP,
-    IoMURP,
-    MLPHash,
-    RandHash,
-    Reversible,
-    Scheme,
-)
+from ..schemes import PAPER_SCHEMES, IoMURP, Reversible, Scheme
 from ..schemes.inputs import unit_rows
 from .costs import Cost
 from .prior import Prior, excess_mean, with_marginals
 
-_BUILT_IN = (BioHash, MLPHash, BloomFilter, IoMGRP, IoMURP, RandHash, Reversible)
+_BUILT_IN = (*PAPER_SCHEMES, Reversible)
 _COMPUTATION = ("draw", "project", "apply", "prepare", "parameters", "transform")
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from ..comparators import Cosine
 from ..embeddings import Embeddings
 from ..metrics import Estimate
+from ..metrics.estimate import or_reason
 from ..protocol import Pairs
 from ..schemes import Scheme
 from .adversary import Adversary, title
 from .costs import Cost
 from .keyless import keyless_scores
 from .knowledge import Knowledge, Leak
-from .outcomes import or_reason
 from .victims import MIN_PERSONS, Cast
 from .worst_link import worst_d_sys
 

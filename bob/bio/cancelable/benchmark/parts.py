@@ -6,8 +6,6 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
-
 from ..embeddings import Embeddings
 from ..files import atomic
 from ..fingerprint import fingerprint
@@ -55,7 +53,7 @@ def versions() -> dict[str, str]:
 def _behaviour(job: Job, data: Embeddings) -> str:
     """A few scores and templates, which reveal changes in whatever a user's scheme calls."""
     few = data.take(slice(_WITNESS_ROWS))
-    scheme = job.scheme().fit(few.vectors if len(few) > 1 else np.eye(few.vectors.shape[1]))
+    scheme = job.scheme().fit(few.vectors)
     labels = key_ids(job.scenario, few.subjects, few.samples)
     templates = scheme.transform(few.vectors, labels)
     scores = scheme.bulk_comparator().compare(templates, scheme.probe(few.vectors, labels))

@@ -2,7 +2,6 @@
 
 import copy
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +10,8 @@ import numpy as np
 from .. import attacks, score_files, scoring
 from ..comparators import Comparator, Cosine
 from ..embeddings import Embeddings
-from ..metrics import Estimate, irreversibility, recognition, unlinkability
-from ..metrics.estimate import NotAvailable
+from ..metrics import irreversibility, recognition, unlinkability
+from ..metrics.estimate import NotAvailable, or_reason
 from ..protocol import Pairs
 from ..schemes import Scheme
 from .job import Job, Outcome
@@ -97,8 +96,8 @@ def error_rates(fmr_exponents: range, note: str, part: scoring.Part) -> Outcome:
 def linkability(note: str, part: scoring.Part) -> Outcome:
     tally = scoring.tally_of(part)
     estimates = {
-        "d_sys": _attempt(lambda: unlinkability.d_sys_of(tally)),
-        "maximal_linkability": _attempt(lambda: unlinkability.maximal_linkability_of(tally)),
+        "d_sys": or_reason(lambda: unlinkability.d_sys_of(tally)),
+        "maximal_linkability": or_reason(lambda: unlinkability.maximal_linkability_of(tally)),
     }
     outcome = Outcome({metric: estimate.noting(note) for metric, estimate in estimates.items()})
     return outcome | _distributions(tally, ("score", "mated", "non_mated", "d"))
@@ -110,7 +109,7 @@ def reduce(data: Embeddings) -> irreversibility.Reduced:
 
 def information(reduced: irreversibility.Reduced, protected: Protected, pairs: Pairs) -> Outcome:
     arguments = reduced, protected.references, pairs.subjects
-    estimate = _attempt(lambda: irreversibility.mutual_information_of(*arguments))
+    estimate = or_reason(lambda: irreversibility.mutual_information_of(*arguments))
     return Outcome({"mutual_information": estimate})
 
 
@@ -133,13 +132,6 @@ def combine(*outcomes: Outcome) -> Outcome:
     for outcome in outcomes:
         whole |= outcome
     return whole
-
-
-def _attempt(estimate: Callable[[], Estimate]) -> Estimate:
-    try:
-        return estimate()
-    except NotAvailable as reason:
-        return Estimate(None, note=str(reason))
 
 
 def _distributions(tally: scoring.Tally, columns: tuple[str, ...]) -> Outcome:

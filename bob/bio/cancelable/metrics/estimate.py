@@ -1,5 +1,6 @@
 """A figure together with what is needed to read it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -21,3 +22,11 @@ class Estimate(NamedTuple):
     def noting(self, *notes: str) -> "Estimate":
         """The same estimate with further caveats."""
         return self._replace(note="; ".join(filter(None, [self.note, *notes])))
+
+
+def or_reason(measure: Callable[[], Estimate]) -> Estimate:
+    """What ``measure`` returns, or why it cannot."""
+    try:
+        return measure()
+    except NotAvailable as reason:
+        return Estimate(None, note=str(reason))

@@ -103,8 +103,9 @@ def _marked(table: Table, text: str, notes: tuple[str, ...]) -> str:
 
 
 def _verdicts(view: View) -> str:
-    lines = [f"! {s.title} failed: {s.error}" for s in summaries(view) if s.error]
-    lines += [f"! {s.title}: {' '.join(s.flags)}" for s in summaries(view) if s.flags]
+    cards = summaries(view)
+    lines = [f"! {s.title} failed: {s.error}" for s in cards if s.error]
+    lines += [f"! {s.title}: {' '.join(s.flags)}" for s in cards if s.flags]
     lines += [f"Check {check.outcome}. {check.text}" for check in control_checks(view)]
     return "\n".join([f"Flags and checks: {view.title}", *map(_wrapped, lines)]) if lines else ""
 
