@@ -1,6 +1,8 @@
 """Compiled kernels, and the threads that run them."""
 
+import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,6 +19,8 @@ T = TypeVar("T")
 _lock = threading.Lock()
 _holders: list[Any] = []
 _cores = cache(cpu_count)  # It allows for affinity and for a container's quota.
+_pool = cache(lambda: ThreadPoolExecutor(_cores()))  # Starting threads costs more than waking them.
+os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -61,9 +65,28 @@ def one_thread_each() -> Iterator[int]:
 
 
 def in_threads(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
-    """``[function(item) for item in items]`` on :func:`thread_count` threads."""
-    threads = min(thread_count(), len(items)) if len(items) > 1 else 1
-    if threads == 1:
+    """``[function(item) for item in items]`` on :func:`thread_count` threads, this one included."""
+    if len(items) < 2 or thread_count() == 1:
         return [function(item) for item in items]
-    with one_thread_each(), ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))
+    results: list[Any] = [None] * len(items)
+    errors: dict[int, Exception] = {}
+    turns = iter(range(len(items)))
+
+    def work() -> None:
+        try:
+            for i in turns:
+                results[i] = function(items[i])
+        except Exception as error:
+            errors[i] = error
+        finally:
+            deque(turns, maxlen=0)  # After an error or an interrupt, nothing more is begun.
+
+    with one_thread_each() as threads:
+        helpers = [_pool().submit(work) for _ in range(min(threads, len(items)) - 1)]
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    if errors:
+        raise errors[min(errors)]
+    return results

@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import Self
 
 from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from cryptography.hazmat.primitives.hmac import HMAC
 
 from .errors import InputError
 from .files import KEY_FILE_FORMAT, PathLike, atomic
@@ -19,7 +19,6 @@ DERIVATION_VERSION = 1
 _SALT = f"bob.bio.cancelable/{DERIVATION_VERSION}".encode()
 _FILE_VERSION = 1
 _MAX_FILE_BYTES = 4096
-_SHA256 = SHA256()
 
 
 class Key:
@@ -32,12 +31,13 @@ class Key:
     False
     """
 
-    __slots__ = ("_secret",)
+    __slots__ = ("_expand", "_secret")
 
     def __init__(self, secret: bytes) -> None:
         if not isinstance(secret, bytes) or len(secret) != 32:
             raise InputError("A key is made of 32 bytes; Key.generate() makes one.")
         self._secret = secret
+        self._expand = HMAC(hmac.digest(_SALT, secret, "sha256"), SHA256())
 
     @classmethod
     def generate(cls) -> Self:
@@ -91,8 +91,16 @@ class Key:
         return self.derive(b"fingerprint")[:8].hex()
 
     def derive(self, purpose: bytes) -> bytes:
-        """32 secret bytes, unrelated to those for any other purpose."""
-        return HKDF(_SHA256, 32, _SALT, purpose).derive(self._secret)
+        """32 secret bytes, unrelated to those for any other purpose.
+
+        This is the first block of HKDF (RFC 5869), of which the key's own part is done once.
+        """
+        block = self._expand.copy()
+        block.update(purpose + b"\1")
+        return block.finalize()
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return type(self), (self._secret,)
 
     def __repr__(self) -> str:
         return f"Key(fingerprint={self.fingerprint!r})"

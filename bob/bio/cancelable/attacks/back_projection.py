@@ -7,7 +7,7 @@ import numpy as np
 
 from ..schemes import BioHash, IoMGRP, RandHash, Reversible
 from ..schemes.inputs import unit_rows
-from .costs import keyed_maps
+from ..schemes.maps import keyed_maps
 from .knowledge import Knowledge, Leak
 
 DESIGNS = (BioHash, IoMGRP, RandHash, Reversible)

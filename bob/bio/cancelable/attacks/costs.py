@@ -1,12 +1,12 @@
 """What a scheme costs to attack, counted and not timed, so that results repeat on any machine."""
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..metrics.estimate import NotAvailable
 from ..schemes import OrthogonalMap, QuantisedScheme, Scheme
-from ..schemes.maps import KeyedMap
+from ..schemes.maps import keyed_maps
 
 MAX_VALUES = 2**23
 """Most numbers in one intermediate array."""
@@ -86,9 +86,3 @@ class Cost(NamedTuple):
     def keys_at_once(self) -> int:
         """How many keys' matrices fit in memory together; none for the largest schemes."""
         return max(MAX_WEIGHTS * 5 // 4 - self.scratch, 0) // max(self.weights, 1)
-
-
-def keyed_maps(parameters: Any) -> list[KeyedMap]:
-    """The linear maps among a scheme's parameters."""
-    parts = parameters if isinstance(parameters, list | tuple) else [parameters]
-    return [part for part in parts if isinstance(part, KeyedMap)]

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,16 +11,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from ..comparators import Comparator, EqualSymbols, FunctionComparator
-from ..compute import in_threads
 from ..errors import MAX_TEMPLATE_LENGTH, InputError
 from ..keys import Key
+from .batches import Step, under_many_keys, under_one_key
 from .inputs import as_matrix, flag, rows_by_key_id, unit_rows
-from .memory import remembered, size_of
+from .memory import remembered
 from .stream import Stream
 
-Step = Callable[[Any, np.ndarray], np.ndarray]
-
-_BYTES_WORTH_THREADS = 2**22  # Smaller parameters are drawn mostly under the GIL.
 _OPTIONS = ("key", "centre", "asymmetric")  # None of these enters the key derivation.
 
 
@@ -48,6 +46,7 @@ class Scheme(TransformerMixin, BaseEstimator):
     centre = False
     asymmetric = False
     _rows_at_once = 1024  # BLAS wants many; intermediate arrays should stay small.
+    _side_by_side = False  # Whether draw and apply take a stream of several keys.
     _required_parameters: ClassVar = ["key"]
 
     def __init__(self, key: Key, *, centre: bool = False) -> None:
@@ -56,6 +55,7 @@ class Scheme(TransformerMixin, BaseEstimator):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
+        cls._side_by_side = vars(cls).get("_side_by_side", False)
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
 
@@ -145,9 +145,15 @@ class Scheme(TransformerMixin, BaseEstimator):
         flag("asymmetric", self.asymmetric)
         return _JSON.encode([self.name, n_features, self.settings(n_features)]).encode()
 
-    def _draw(self, purpose: bytes, n_features: int, key_id: str | None) -> Any:
-        label = b"" if key_id is None else b"\0" + key_id.encode(errors="surrogatepass")
-        return self.draw(Stream(self.key.derive(purpose + label)), n_features)
+    def _draw(self, purpose: bytes, n_features: int, key_id: str | list[str] | None) -> Any:
+        """The parameters under a key ID, or under each of a list side by side."""
+
+        def secret(label: str | None) -> bytes:
+            suffix = b"" if label is None else b"\0" + label.encode(errors="surrogatepass")
+            return self.key.derive(purpose + suffix)
+
+        secrets = list(map(secret, key_id)) if isinstance(key_id, list) else secret(key_id)
+        return self.draw(Stream(secrets), n_features)
 
     def _templates(self, parameters: Any, X: np.ndarray) -> np.ndarray:
         templates = np.asarray(self.apply(parameters, X))
@@ -171,48 +177,17 @@ class Scheme(TransformerMixin, BaseEstimator):
         purpose = self._purpose(d)
         groups = {} if key_ids is None else rows_by_key_id(key_ids, n)
         if len(groups) > 1:
-            return self._under_many_keys(step, purpose, self.prepare(X), groups)
+            draw, side_by_side = partial(self._draw, purpose, d), self._side_by_side
+            return under_many_keys(
+                step, draw, self.prepare(X), groups, self._rows_at_once, side_by_side
+            )
         key_id = next(iter(groups), None)
         parameters = remembered(
             self, self.key, purpose, key_id, lambda: self._draw(purpose, d, key_id)
         )
-        return self._in_blocks(n, lambda rows: step(parameters, self.prepare(X[rows], rows.start)))
-
-    def _under_many_keys(
-        self, step: Step, purpose: bytes, X: np.ndarray, groups: dict[str, list[int]]
-    ) -> np.ndarray:
-        def protect(parameters: Any, rows: list[int]) -> np.ndarray:
-            if len(rows) == 1:
-                return step(parameters, X[rows[0] : rows[0] + 1])
-            return self._in_blocks(len(rows), lambda block: step(parameters, X[rows[block]]))
-
-        def fill(key_id: str) -> None:
-            rows = groups[key_id]
-            target = rows if len(rows) > 1 else slice(rows[0], rows[0] + 1)
-            out[target] = protect(self._draw(purpose, X.shape[1], key_id), rows)
-
-        first, *others = groups
-        parameters = self._draw(purpose, X.shape[1], first)
-        result = protect(parameters, groups[first])
-        out = np.empty((len(X), *result.shape[1:]), result.dtype)
-        out[groups[first]] = result
-        if size_of(parameters) >= _BYTES_WORTH_THREADS:
-            in_threads(fill, others)
-        else:
-            for key_id in others:
-                fill(key_id)
-        return out
-
-    def _in_blocks(self, n_rows: int, compute: Callable[[slice], np.ndarray]) -> np.ndarray:
-        size = self._rows_at_once
-        first = compute(slice(0, size))
-        if n_rows <= size:
-            return first
-        out = np.empty((n_rows, *first.shape[1:]), first.dtype)
-        out[:size] = first
-        for start in range(size, n_rows, size):
-            out[start : start + size] = compute(slice(start, start + size))
-        return out
+        return under_one_key(
+            step, parameters, lambda rows: self.prepare(X[rows], rows.start), n, self._rows_at_once
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return not self.centre or hasattr(self, "mean_")

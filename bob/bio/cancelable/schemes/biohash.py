@@ -35,6 +35,7 @@ class BioHash(QuantisedScheme):
     """
 
     name = "biohash"
+    _side_by_side = True
 
     def __init__(
         self, key: Key, length: int | None = None, *, centre: bool = False, asymmetric: bool = False

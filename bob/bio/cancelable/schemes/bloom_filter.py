@@ -48,6 +48,7 @@ class BloomFilter(Scheme):
     """
 
     name = "bloom-filter"
+    _side_by_side = True
 
     def __init__(
         self,
@@ -85,9 +86,10 @@ class BloomFilter(Scheme):
         order = (
             stream.permutation(n_features)
             if self.permute
-            else np.arange(n_features, dtype=np.uint32)
+            else np.tile(np.arange(n_features, dtype=np.uint32), (*stream.keys, 1))
         )
-        features = order[: blocks * bits].reshape(blocks, self.block_size, self.word_size)
+        used = np.ascontiguousarray(order[..., : blocks * bits])
+        features = used.reshape(*stream.keys, blocks, self.block_size, self.word_size)
         return BloomKey(features, stream.integers(2**self.word_size, blocks))
 
     def apply(self, parameters: BloomKey, X: np.ndarray) -> np.ndarray:
@@ -96,13 +98,18 @@ class BloomFilter(Scheme):
 
 @kernel
 def _mark(bits: np.ndarray, features: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    blocks, words, word_size = features.shape
+    blocks, words, word_size = features.shape[-3:]
+    all_features, all_masks = (
+        features.reshape(-1, blocks, words, word_size),
+        masks.reshape(-1, blocks),
+    )
     filters = np.zeros((len(bits), blocks << word_size), np.uint8)
     for row in range(len(bits)):
+        key = row * len(all_masks) // len(bits)
         for block in range(blocks):
             for i in range(words):
                 word = 0
                 for j in range(word_size):
-                    word = 2 * word + bits[row, features[block, i, j]]
-                filters[row, (block << word_size) + (word ^ masks[block])] = 1
+                    word = 2 * word + bits[row, all_features[key, block, i, j]]
+                filters[row, (block << word_size) + (word ^ all_masks[key, block])] = 1
     return filters

@@ -33,6 +33,7 @@ class Reversible(Scheme):
     """A keyed rotation, which anyone who has the key can undo."""
 
     name = "reversible"
+    _side_by_side = True
     comparator = Cosine()
 
     def draw(self, stream: Stream, n_features: int) -> OrthogonalMap:

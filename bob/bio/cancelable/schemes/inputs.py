@@ -11,6 +11,8 @@ from sklearn.utils import check_array
 from ..compute import kernel
 from ..errors import MAX_FEATURES, InputError
 
+_LABELS = (str, int, numbers.Integral)  # The last is slow to test for.
+
 
 def whole(name: str, value: Any, low: int, high: int) -> int:
     """``value`` as an int, if it is a whole number from ``low`` to ``high``."""
@@ -22,7 +24,7 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
 
 def flag(name: str, value: Any) -> bool:
     """``value`` as a bool, if it is one."""
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, (bool, np.bool_)):
         raise InputError(f"{name} must be true or false, not {value!r}.")
     return bool(value)
 
@@ -59,14 +61,14 @@ def unit_rows(X: np.ndarray, first_row: int = 0) -> np.ndarray:
 
 def rows_by_key_id(key_ids: Iterable[Any], n_rows: int) -> dict[str, list[int]]:
     """Group rows by key ID. A whole number stands for its decimal text."""
-    if isinstance(key_ids, str | bytes) or not isinstance(key_ids, Iterable):
+    if isinstance(key_ids, (str, bytes)) or not isinstance(key_ids, Iterable):
         raise InputError(f"key_ids must be a list of {n_rows} labels, one for each row of X.")
     labels = list(key_ids)
     if len(labels) != n_rows:
         raise InputError(f"key_ids has {len(labels)} labels, but X has {n_rows} rows.")
     rows: dict[str, list[int]] = {}
     for row, label in enumerate(labels):
-        if not isinstance(label, str | numbers.Integral):
+        if not isinstance(label, _LABELS):
             raise InputError(
                 f"key_ids must be text or whole numbers; row {row} has a {type(label).__name__}."
             )

@@ -35,6 +35,7 @@ class IoMGRP(QuantisedScheme):
     """
 
     name = "iom-grp"
+    _side_by_side = True
 
     def __init__(
         self,

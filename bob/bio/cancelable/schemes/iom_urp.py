@@ -40,6 +40,7 @@ class IoMURP(QuantisedScheme):
     """
 
     name = "iom-urp"
+    _side_by_side = True
     _rows_at_once = 64
 
     def __init__(
@@ -70,21 +71,22 @@ class IoMURP(QuantisedScheme):
         """The factors' feature numbers, of shape (order, length, window)."""
         count = int(self.order) * self._length(n_features)
         factors = stream.permutations(count, n_features, int(self.window))
-        return factors.reshape(self.order, -1, self.window)
+        return factors.reshape(*stream.keys, self.order, -1, self.window)
 
     def project(self, parameters: np.ndarray, X: np.ndarray) -> np.ndarray:
-        products = _multiply(X, parameters.reshape(len(parameters), -1))
-        return products.reshape(len(X), *parameters.shape[1:])
+        order, length, window = parameters.shape[-3:]
+        products = _multiply(X, parameters.reshape(-1, order, length * window))
+        return products.reshape(len(X), length, window)
 
 
 @kernel
 def _multiply(X: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    products = np.empty((len(X), factors.shape[1]), np.float32)
+    products = np.empty((len(X), factors.shape[2]), np.float32)
     for row in range(len(X)):
-        x, out = X[row], products[row]
+        x, own, out = X[row], factors[row * len(factors) // len(X)], products[row]
         for j in range(len(out)):
-            out[j] = x[factors[0, j]]
-        for factor in range(1, len(factors)):
+            out[j] = x[own[0, j]]
+        for factor in range(1, len(own)):
             for j in range(len(out)):
-                out[j] *= x[factors[factor, j]]
+                out[j] *= x[own[factor, j]]
     return products

@@ -1,25 +1,29 @@
 """Keyed linear maps that cost little when a key is used once, and a matrix product otherwise."""
 
+import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import strtri
 
-from ..compute import kernel
+from ..compute import in_threads, kernel
 from .stream import BLOCK_BYTES, Stream, fill_normal, to_normal
 
 MAX_MATRIX_BYTES = 2**28
 """A larger matrix is not kept unless asked for: its map is drawn again at each use."""
 
 _DRAWING_COST = 6  # Drawing a map takes about as long as applying it to this many rows.
-_FEW_ROWS = 24  # From here on, BLAS reflects faster than a loop does.
+_FEW_ROWS = 96  # From here on, BLAS reflects faster than a loop does.
 _PANEL = 64  # Reflections that BLAS applies at once.
+_SIMD = 32  # Loops over a multiple of this many values have no slow remainder.
 
 
 class KeyedMap:
     """``X -> X @ matrix``, for a matrix of shape (n_in, n_out) drawn from a stream.
 
     The map applies its draws as they come, until that has cost as much as building the matrix.
+    On a stream of several keys, it takes equally many consecutive rows for each.
     """
 
     def __init__(self, stream: Stream, n_in: int, n_out: int) -> None:
@@ -42,13 +46,17 @@ class KeyedMap:
         return self._matrix
 
     def expect_reuse(self) -> None:
-        """Build the matrix at the next call."""
-        self._spent += self._building_cost()
+        """Build the matrix now, unless it is too large to keep."""
+        if self._matrix is None and self.nbytes:
+            self._matrix = self._build(self._stream.rewound())
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        self._spent += len(X) + _DRAWING_COST
-        if self._matrix is not None or (self._spent > self._building_cost() and self.nbytes):
-            return X @ self.matrix
+        if self._matrix is None and not self._stream.keys:
+            self._spent += len(X) + _DRAWING_COST
+            if self._spent > self._building_cost():
+                self.expect_reuse()
+        if self._matrix is not None:
+            return X @ self._matrix
         return self._apply(self._stream.rewound(), np.ascontiguousarray(X, np.float32))
 
     def transposed(self, Y: np.ndarray) -> np.ndarray:
@@ -70,21 +78,28 @@ class GaussianMap(KeyedMap):
     """Projection on ``n_out`` vectors of standard normal entries."""
 
     def _building_cost(self) -> int:
-        return 4 * _FEW_ROWS
+        return 96
 
     def _build(self, stream: Stream) -> np.ndarray:
         return np.ascontiguousarray(stream.normal((self.n_out, self.n_in)).T)
 
     def _apply(self, stream: Stream, X: np.ndarray) -> np.ndarray:
-        Y = np.empty((len(X), self.n_out), np.float32)
-        step = max(BLOCK_BYTES // (2 * self.n_in), len(X))
-        for start in range(0, self.n_out, step):
-            count = min(step, self.n_out - start)
-            if len(X) == 1:
-                _project(stream.read(count * self.n_in, np.int16), X[0], Y[0, start:])
+        X = X.reshape(math.prod(stream.keys), -1, self.n_in)
+        keys, rows, _ = X.shape
+        Y = np.empty((keys, rows, self.n_out), np.float32)
+        vectors = max(BLOCK_BYTES // (2 * self.n_in * keys), rows)
+        step = -(-vectors // 8) * 8  # Eight draws fill one of the cipher's blocks.
+
+        def fill(start: int) -> None:
+            count, part = min(step, self.n_out - start), stream.rewound(start * self.n_in // 8)
+            if rows == 1:
+                draws = part.read(count * self.n_in, np.int16).reshape(keys, -1)
+                _project(draws, X[:, 0], start, Y[:, 0])
             else:
-                Y[:, start : start + count] = X @ stream.normal((count, self.n_in)).T
-        return Y
+                Y[..., start : start + count] = X @ part.normal((count, self.n_in)).swapaxes(-1, -2)
+
+        in_threads(fill, range(0, self.n_out, step))
+        return Y.reshape(-1, self.n_out)
 
 
 class OrthogonalMap(KeyedMap):
@@ -111,8 +126,9 @@ class OrthogonalMap(KeyedMap):
 
     def _apply(self, stream: Stream, X: np.ndarray) -> np.ndarray:
         Y = self._padded(X)
-        if len(X) < _FEW_ROWS:
-            for panel in self._panels(stream, BLOCK_BYTES // (2 * Y.shape[1]) + 1):
+        if stream.keys or len(X) < _FEW_ROWS:
+            width = BLOCK_BYTES // (Y.shape[1] * math.prod(stream.keys)) + 1
+            for panel in self._panels(stream, width):
                 _reflect_rows(*panel, Y)
         else:
             for draws, first, count in self._panels(stream, _PANEL):
@@ -128,72 +144,111 @@ class OrthogonalMap(KeyedMap):
         return padded
 
     def _panels(self, stream: Stream, width: int) -> Iterator[tuple[np.ndarray, int, int]]:
-        """The draws of up to ``width`` reflections at a time, the first's number, and how many."""
+        """The draws of up to ``width`` reflections at a time, the first's number, and how many.
+
+        The draws have a row for each key, which starts with ``_SIMD`` values that mean nothing.
+        """
         for first in range(0, self.n_out, width):
             count, longest = min(width, self.n_out - first), max(self.n_in, self.n_out) - first
-            yield stream.read(count * longest - count * (count - 1) // 2, np.int16), first, count
+            shape = math.prod(stream.keys), _SIMD + count * longest - count * (count - 1) // 2
+            yield stream.read_into(np.empty(shape, np.int16), _SIMD), first, count
+
+
+def keyed_maps(parameters: Any) -> list[KeyedMap]:
+    """The maps among a scheme's parameters."""
+    return [part for part in _parts(parameters) if isinstance(part, KeyedMap)]
+
+
+def size_of(parameters: Any) -> int:
+    """The bytes in the arrays and maps that make up a scheme's parameters."""
+    return sum(getattr(part, "nbytes", 0) for part in _parts(parameters))
+
+
+def _parts(parameters: Any) -> list[Any]:
+    if isinstance(parameters, dict):
+        parameters = list(parameters.values())
+    if isinstance(parameters, (tuple, list)):
+        return [part for own in parameters for part in _parts(own)]
+    return [parameters]
 
 
 def _as_product(draws: np.ndarray, count: int, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """V and T that give reflections as I - V'TV (Schreiber and Van Loan 1989), and their signs."""
     V, signs = np.zeros((count, n), np.float32), np.empty(count, np.float32)
-    _fill_panel(draws, V, signs)
+    _fill_panel(draws[0, _SIMD:], V, signs)
     inverse = np.triu(V @ V.T)
     inverse[np.diag_indices(count)] /= 2
     return V, strtri(inverse)[0], signs
 
 
 @kernel
-def _project(draws: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(draws) // len(x)):
-        vector = draws[i * len(x) :]
-        total = np.float32(0)
-        for j in range(len(x)):
-            total += to_normal(vector[j]) * x[j]
-        out[i] = total
-
-
-@kernel
-def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for j in range(len(a)):
-        total += a[j] * b[j]
-    return total
-
-
-@kernel
-def _to_reflector(v: np.ndarray) -> tuple[np.float32, np.float32]:
-    """Turn Gaussian ``v`` into its Householder vector; return 2 / |v|^2 and the output's sign."""
-    norm = np.sqrt(_dot(v, v))
-    sign = np.float32(1 if v[0] > 0 else -1)
-    v[0] += sign * norm
-    return np.float32(1) / (norm * abs(v[0])), -sign
+def _project(draws: np.ndarray, X: np.ndarray, first: int, Y: np.ndarray) -> None:
+    for row in range(len(X)):
+        x, own = X[row], draws[row]
+        for i in range(len(own) // len(x)):
+            start, total = np.uint64(i * len(x)), np.float32(0)
+            for j in range(np.uint64(len(x))):
+                total += to_normal(own[start + j]) * x[j]
+            Y[row, first + i] = total
 
 
 @kernel
 def _fill_panel(draws: np.ndarray, V: np.ndarray, signs: np.ndarray) -> None:
+    """Write the Householder vectors, and the sign that each gives its output."""
     start = 0
     for i in range(len(V)):
         v = V[i, i:]
         fill_normal(draws[start : start + len(v)], v)
-        signs[i] = _to_reflector(v)[1]
+        squares = np.float32(0)
+        for j in range(len(v)):
+            squares += v[j] * v[j]
+        signs[i] = -np.sign(v[0])
+        v[0] -= signs[i] * np.sqrt(squares)
         start += len(v)
 
 
 @kernel
 def _reflect_rows(draws: np.ndarray, first: int, count: int, Y: np.ndarray) -> None:
-    n = Y.shape[1]
-    buffer = np.empty(n + 32, np.float32)
-    start = 0
-    for i in range(first, first + count):
-        # Converting a few draws too many is quicker than finishing without SIMD.
-        fill_normal(draws[start : start + (n - i + 31) // 32 * 32], buffer)
-        start += n - i
-        v = buffer[: n - i]
-        scale, sign = _to_reflector(v)
-        for row in range(len(Y)):
-            y = Y[row, i:]
-            shift = scale * _dot(v, y)
-            for j in range(len(v)):
-                y[j] -= shift * v[j]
-            y[0] *= sign
+    """Each pass over a row finishes one reflection, and measures the next.
+
+    Rows are aligned at their ends, and a pass starts up to ``_SIMD`` places early, on zeros.
+    """
+    n, rows = Y.shape[1], len(Y) // len(draws)
+    pad = -n % _SIMD
+    size = pad + n
+    y, v = np.zeros((rows, size), np.float32), np.zeros((2, size), np.float32)
+    shifts, live = np.empty(rows, np.float32), np.ones(_SIMD + size, np.float32)
+    live[:_SIMD] = 0
+    for key in range(len(draws)):
+        own, start, new = Y[key * rows : (key + 1) * rows], _SIMD, 0
+        for row in range(rows):
+            shifts[row] = 0
+            for j in range(n):
+                y[row, pad + j] = own[row, j]
+        for i in range(pad + first, pad + first + count):
+            early, new = i % _SIMD, 1 - new
+            at, drawn, mask = (
+                np.uint64(i - early),
+                np.uint64(start - early),
+                np.uint64(_SIMD - early),
+            )
+            length, squares = np.uint64(size - i + early), np.float32(0)
+            for k in range(length):
+                normal = to_normal(draws[key, drawn + k]) * live[mask + k]
+                v[new, at + k] = normal
+                squares += normal * normal
+            norm = np.sqrt(squares)
+            signed = np.copysign(norm, v[new, i])
+            scale, inverse = np.float32(1) / (squares + signed * v[new, i]), np.float32(1) / norm
+            for row in range(rows):
+                shift, product = shifts[row], np.float32(0)
+                for k in range(length):
+                    value = y[row, at + k] - shift * v[1 - new, at + k]
+                    y[row, at + k] = value
+                    product += value * v[new, at + k]
+                shifts[row] = scale * (product + signed * y[row, i])
+                own[row, i - pad] = product * inverse
+            start += size - i
+        for row in range(rows):
+            for j in range(first + count, n):
+                own[row, j] = y[row, pad + j] - shifts[row] * v[new, pad + j]

@@ -4,14 +4,14 @@ They are kept beside each scheme, not in it, so that they are never pickled or c
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
 from ..keys import Key
-from .maps import KeyedMap
+from .maps import keyed_maps, size_of
 
 MAX_BYTES = 2**28
 _MAX_ENTRIES = 256
@@ -36,15 +36,9 @@ def remembered(
     elif key_id is None and not entry.reused:
         # A shared key that is used twice will be used many times.
         entry.reused = True
-        for part in _parts(entry.parameters):
-            if isinstance(part, KeyedMap):
-                part.expect_reuse()
+        for part in keyed_maps(entry.parameters):
+            part.expect_reuse()
     return entry.parameters
-
-
-def size_of(parameters: Any) -> int:
-    """The bytes in the arrays and maps that make up a scheme's parameters."""
-    return sum(getattr(part, "nbytes", 0) for part in _parts(parameters))
 
 
 class _Entry:
@@ -55,11 +49,3 @@ class _Entry:
 def _charge(entry: _Entry) -> int:
     """Small entries are limited in number, and the largest is kept alone."""
     return min(max(size_of(entry.parameters), MAX_BYTES // _MAX_ENTRIES), MAX_BYTES)
-
-
-def _parts(parameters: Any) -> Iterator[Any]:
-    if isinstance(parameters, tuple | list | dict):
-        for part in parameters.values() if isinstance(parameters, dict) else parameters:
-            yield from _parts(part)
-    else:
-        yield parameters

@@ -41,6 +41,7 @@ class MLPHash(QuantisedScheme):
     """
 
     name = "mlp-hash"
+    _side_by_side = True
 
     def __init__(
         self,

@@ -37,6 +37,7 @@ class RandHash(QuantisedScheme):
     """
 
     name = "rand-hash"
+    _side_by_side = True
 
     def __init__(self, key: Key, *, centre: bool = False, asymmetric: bool = False) -> None:
         super().__init__(key, centre=centre)
@@ -55,8 +56,10 @@ class RandHash(QuantisedScheme):
 
 @kernel
 def _shuffle_and_scale(X: np.ndarray, features: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    Y = np.empty(X.shape, np.float32)
+    Y, d = np.empty(X.shape, np.float32), X.shape[1]
+    all_features, all_weights = features.reshape(-1, d), weights.reshape(-1, d)
     for row in range(len(X)):
-        for j in range(len(features)):
-            Y[row, j] = X[row, features[j]] * weights[j]
+        key = row * len(all_features) // len(X)
+        for j in range(d):
+            Y[row, j] = X[row, all_features[key, j]] * all_weights[key, j]
     return Y

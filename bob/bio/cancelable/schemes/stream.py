@@ -4,6 +4,9 @@ These rules are part of the template format: the manual's page on formats states
 """
 
 import math
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
@@ -18,69 +21,91 @@ BLOCK_BYTES = 2**21
 
 _ZEROS = memoryview(bytes(BLOCK_BYTES))
 
+# Threads that pass the GIL to and fro at each short read are five times slower than one alone.
+_SHORT_BYTES = 2**15
+_short_reads = threading.Lock()
+
 
 class Stream:
     """Random numbers that only the holder of a key can repeat: AES-256 in counter mode.
 
     Each method continues where the one before stopped.
+
+    Attributes
+    ----------
+    keys
+        The shape that precedes that of every draw. It is ``()``, unless the stream was given a
+        list of secrets, which it then draws from side by side.
     """
 
-    def __init__(self, secret: bytes, lane: int = 0) -> None:
-        self._secret = secret
-        self._lane = lane
+    def __init__(self, secret: bytes | list[bytes], lane: int = 0, block: int = 0) -> None:
+        self.keys = () if isinstance(secret, bytes) else (len(secret),)
+        self._secret, self._lane, self._block = secret, lane, block
         self._lanes_given = 0
-        self._cipher: Any = None
+        self._ciphers: list[Any] = []
 
     def split(self) -> Self:
         """The next of the independent streams that branch off this one."""
         self._lanes_given += 1
         return type(self)(self._secret, (self._lane << 16) + self._lanes_given)
 
-    def rewound(self) -> Self:
-        """This stream again, from its first byte."""
-        return type(self)(self._secret, self._lane)
+    def rewound(self, block: int = 0) -> Self:
+        """This stream again, from its first byte or from a later block of 16."""
+        return type(self)(self._secret, self._lane, block)
 
     def read(self, count: int, dtype: type = np.uint8) -> np.ndarray:
         """The next ``count`` integers, little-endian."""
-        if self._cipher is None:
-            counter = (self._lane << 64).to_bytes(16, "big")
-            self._cipher = Cipher(algorithms.AES(self._secret), modes.CTR(counter)).encryptor()
-        values: np.ndarray = np.empty(count, dtype)
-        target = values.data.cast("B")
-        for start in range(0, len(target), BLOCK_BYTES):
-            self._cipher.update_into(_ZEROS[: len(target) - start], target[start:])
+        return self.read_into(np.empty((*self.keys, count), dtype))
+
+    def read_into(self, values: np.ndarray, margin: int = 0) -> np.ndarray:
+        """Fill each key's row of ``values``, except for its first ``margin`` entries."""
+        width = values.shape[-1] * values.itemsize
+        octets, skipped = values.data.cast("B"), margin * values.itemsize
+        if not self.keys:
+            self._encrypt(octets, skipped, width)
+        else:
+            with _short_reads if width < _SHORT_BYTES else nullcontext():
+                self._encrypt(octets, skipped, width)
         return values
 
     def normal(self, shape: Shape) -> np.ndarray:
         """Standard normal float32 values."""
-        draws = self.read(_size(shape), np.int16)
-        values = np.empty(len(draws), np.float32)
-        fill_normal(draws, values)
-        return values.reshape(shape)
+        return self._drawn(shape, np.int16, _normal)
 
     def uniform(self, shape: Shape) -> np.ndarray:
         """float32 values in (0, 1]."""
-        return _uniform(self.read(_size(shape), np.uint32)).reshape(shape)
+        return self._drawn(shape, np.uint32, _uniform)
 
     def signs(self, shape: Shape) -> np.ndarray:
         """float32 values of 1 or -1."""
-        return _signs(self.read(_size(shape))).reshape(shape)
+        return self._drawn(shape, np.uint8, _signs)
 
     def integers(self, bound: int, shape: Shape) -> np.ndarray:
         """Whole numbers from 0 to ``bound - 1``."""
-        return _integers(self.read(_size(shape), np.uint32), bound).reshape(shape)
+        return self._drawn(shape, np.uint32, _integers, bound)
 
     def permutation(self, n: int) -> np.ndarray:
         """The numbers from 0 to ``n - 1``, shuffled."""
-        return self.permutations(1, n, n)[0]
+        return self._drawn(n, np.uint32, _shuffle, 1, n, n)
 
     def permutations(self, count: int, n: int, keep: int) -> np.ndarray:
         """The first ``keep`` entries of ``count`` independent permutations of ``n``."""
-        return _shuffle(self.read(count * keep, np.uint32).reshape(count, keep), n)
+        return self._drawn((count, keep), np.uint32, _shuffle, count, n, keep)
 
+    def _drawn(self, shape: Shape, dtype: type, rule: Callable[..., Any], *more: int) -> np.ndarray:
+        shape = shape if isinstance(shape, tuple) else (shape,)
+        return rule(self.read(math.prod(shape), dtype).ravel(), *more).reshape(self.keys + shape)
 
-def _size(shape: Shape) -> int:
-    return math.prod(shape) if isinstance(shape, tuple) else shape
+    def _encrypt(self, octets: memoryview, skipped: int, width: int) -> None:
+        if not self._ciphers:
+            mode = modes.CTR(((self._lane << 64) + self._block).to_bytes(16, "big"))
+            secrets = [self._secret] if isinstance(self._secret, bytes) else self._secret
+            self._ciphers = [Cipher(algorithms.AES(own), mode).encryptor() for own in secrets]
+        for start in range(skipped, width, BLOCK_BYTES):
+            zeros = _ZEROS[: width - start]
+            for cipher in self._ciphers:
+                cipher.update_into(zeros, octets[start:])
+                start += width
 
 
 @kernel
@@ -103,6 +128,12 @@ def to_normal(draw: int) -> np.float32:
 def fill_normal(draws: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(draws)):
         out[i] = to_normal(draws[i])
+
+
+def _normal(draws: np.ndarray) -> np.ndarray:
+    out = np.empty(len(draws), np.float32)
+    fill_normal(draws, out)
+    return out
 
 
 @kernel
@@ -130,17 +161,18 @@ def _integers(draws: np.ndarray, bound: int) -> np.ndarray:
 
 
 @kernel
-def _shuffle(draws: np.ndarray, n: int) -> np.ndarray:
-    # Fisher-Yates gives a uniform result from any order, so the deck is never sorted again.
-    deck = np.empty(n, np.uint32)
-    for i in range(n):
-        deck[i] = i
-    out = np.empty(draws.shape, np.uint32)
-    for row in range(draws.shape[0]):
-        for i in range(draws.shape[1]):
-            j = np.uint64(i) + ((np.uint64(draws[row, i]) * np.uint64(n - i)) >> np.uint64(32))
+def _shuffle(draws: np.ndarray, count: int, n: int, keep: int) -> np.ndarray:
+    # Fisher-Yates gives a uniform result from any order, so a key's deck is never sorted again.
+    deck, out = np.empty(n, np.uint32), np.empty(len(draws), np.uint32)
+    for row in range(len(draws) // max(keep, 1)):
+        if row % count == 0:
+            for i in range(n):
+                deck[i] = i
+        for i in range(keep):
+            at = np.uint64(row * keep + i)
+            j = np.uint64(i) + ((np.uint64(draws[at]) * np.uint64(n - i)) >> np.uint64(32))
             card = deck[j]
             deck[j] = deck[i]
             deck[i] = card
-            out[row, i] = card
+            out[at] = card
     return out
