@@ -20,7 +20,6 @@ MAX_KEPT_SCORES = 2**22
 _PAIRS_PER_PART = 2**28
 _ROWS, _COLUMNS = 256, 4096
 _ALIKE_ROWS = 64
-_PACKED_ROWS = 512
 _PILOT_ROWS = 512
 
 
@@ -96,6 +95,8 @@ class Scoring:
         levels = comparator.levels(references.shape[1])
         self._binned = levels is None
         self._scores = self._lower_edges() if levels is None else levels
+        discrete = isinstance(comparator, EqualSymbols) and not self._binned
+        self._discrete = comparator if discrete else None
         self._keep = self._binned and pairs.n_mated + pairs.n_non_mated <= MAX_KEPT_SCORES
 
     def part(self, index: int, parts: int) -> Part:
@@ -103,49 +104,45 @@ class Scoring:
         counts = np.zeros((2, self._n_groups, len(self._scores)), np.int64)
         kept: tuple[list[np.ndarray], list[np.ndarray]] = [], []
         share = slice(index, None, parts)
-        everyone = np.arange(len(self._references))
-        self._count_alike(everyone, self._pairs.subjects, share, counts[1], kept[1])
+        self._count_mated(share, counts[1], kept[1])
         for rivals in self._pairs.rivals_by_fold():
-            if isinstance(self._comparator, EqualSymbols) and not self._binned:
-                self._count_packed(self._comparator, rivals, share, counts[0])
-                continue
-            score = self._scorer(rivals)
-            for top in range(0, len(rivals), _ROWS)[share]:
-                block = slice(top, top + _ROWS), len(rivals)
-                self._count(score, rivals, block, self._pairs.persons, False, counts[0], kept[0])
+            self._count_non_mated(rivals, share, counts[0], kept[0])
         return Part(self._scores, self._binned, counts, kept if self._keep else None)
 
-    def _count_alike(
-        self, rows: np.ndarray, labels: np.ndarray, share: slice, counts: np.ndarray, kept: list
-    ) -> None:
-        """Count the pairs of ``rows`` that share a label."""
-        rows = rows[np.bincount(labels[rows])[labels[rows]] > 1]
+    def _count_mated(self, share: slice, counts: np.ndarray, kept: list[np.ndarray]) -> None:
+        subjects = self._pairs.subjects
+        rows = np.flatnonzero(np.bincount(subjects)[subjects] > 1)
         if not len(rows):
             return
-        order = rows[np.argsort(labels[rows], kind="stable")]
-        ends = np.searchsorted(labels[order], labels[order], side="right")
+        if self._discrete is not None:
+            order, firsts = _in_runs(rows, self._groups * len(subjects) + subjects)
+            partners = np.array([firsts, np.arange(len(order))])
+            self._discrete.count_pairs(
+                self._references[order], partners, self._groups[order], share, counts
+            )
+            counts //= 2
+            return
+        order = _in_runs(rows, subjects)[0]
+        ends = np.searchsorted(subjects[order], subjects[order], side="right")
         score = self._scorer(order)
         for top in range(0, len(order), _ALIKE_ROWS)[share]:
             block = slice(top, top + _ALIKE_ROWS)
-            self._count(score, order, (block, ends[block][-1]), labels, True, counts, kept)
+            self._count(score, order, (block, ends[block][-1]), subjects, True, counts, kept)
 
-    def _count_packed(
-        self, comparator: EqualSymbols, rivals: np.ndarray, share: slice, counts: np.ndarray
+    def _count_non_mated(
+        self, rivals: np.ndarray, share: slice, counts: np.ndarray, kept: list[np.ndarray]
     ) -> None:
-        """Count all pairs without making their scores, and take back those within a person."""
-        order = rivals[np.argsort(self._groups[rivals], kind="stable")]
-        groups = self._groups[order]
-        count = comparator.counter(self._references[order], groups)
-        tops = np.union1d(
-            np.unique(groups, return_index=True)[1], range(0, len(order), _PACKED_ROWS)
-        )
-        for top, bottom in np.c_[tops, np.r_[tops[1:], len(order)]][share]:
-            by_partner = count(top, bottom)
-            counts[groups[top] : groups[top] + len(by_partner)] += by_partner
-            counts[groups[top]] += by_partner.sum(axis=0)
-        within = np.zeros_like(counts)
-        self._count_alike(rivals, self._pairs.persons, share, within, [])
-        counts -= 2 * within
+        if self._discrete is not None:
+            order, firsts = _in_runs(rivals, self._pairs.persons)
+            partners = np.array([np.zeros_like(firsts), firsts])
+            self._discrete.count_pairs(
+                self._references[order], partners, self._groups[order], share, counts
+            )
+            return
+        score = self._scorer(rivals)
+        for top in range(0, len(rivals), _ROWS)[share]:
+            block = slice(top, top + _ROWS), len(rivals)
+            self._count(score, rivals, block, self._pairs.persons, False, counts, kept)
 
     def _count(
         self,
@@ -184,6 +181,13 @@ class Scoring:
         low, high = pilot.min(), pilot.max()
         margin = (high - low) / 8 or 1
         return np.linspace(low - margin, high + margin, BINS, endpoint=False)
+
+
+def _in_runs(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in order of their labels, and for each the place where its label begins."""
+    order = rows[labels[rows].argsort(kind="stable")]
+    ordered = labels[order]
+    return order, ordered.searchsorted(ordered)
 
 
 @kernel

@@ -12,6 +12,7 @@ Scorer = Callable[[slice, slice], np.ndarray]
 """Gives a new float64 matrix of scores, for a range of references and a range of probes."""
 
 _PAIRS_PER_THREAD = 2**19
+_FEWEST_ROWS = 256
 
 
 class Comparator:
@@ -58,22 +59,34 @@ class FunctionComparator(Comparator):
         return score
 
 
+def largest_symbol(templates: np.ndarray) -> int:
+    """The largest symbol, of templates that must hold whole numbers from 0 up."""
+    kind = templates.dtype.kind
+    if templates.ndim != 2 or kind not in "bui" or (kind == "i" and templates.min() < 0):
+        raise InputError(
+            f"This comparator takes whole numbers from 0 up, not these {templates.dtype} "
+            "values. A scheme with real-valued templates needs `comparator = Cosine()` or "
+            "its own compare(); real-valued probes need asymmetric=True."
+        )
+    return int(templates.max())
+
+
 def filled(
-    fill: Callable[[slice, int, np.ndarray], None], n_references: int, n_probes: int
+    fill: Callable[[slice, slice, np.ndarray], None], n_references: int, n_probes: int
 ) -> Scorer:
-    """A scorer from ``fill(rows, first_column, out)``, which runs in threads on large blocks."""
+    """A scorer from ``fill(rows, columns, out)``, which runs in threads on large blocks."""
 
     def score(rows: slice, columns: slice) -> np.ndarray:
         top, bottom, _ = rows.indices(n_references)
         left, right, _ = columns.indices(n_probes)
         out = np.empty((bottom - top, right - left))
         if out.size <= _PAIRS_PER_THREAD:
-            fill(rows, left, out)
+            fill(rows, columns, out)
             return out
-        step = max(_PAIRS_PER_THREAD // max(right - left, 1), 16)
+        step = max(_PAIRS_PER_THREAD // (right - left), _FEWEST_ROWS)
 
         def fill_from(i: int) -> None:
-            fill(slice(top + i, min(top + i + step, bottom)), left, out[i : i + step])
+            fill(slice(top + i, min(top + i + step, bottom)), columns, out[i : i + step])
 
         in_threads(fill_from, range(0, len(out), step))
         return out

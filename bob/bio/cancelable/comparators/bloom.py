@@ -4,8 +4,8 @@ import numpy as np
 
 from ..compute import kernel
 from ..errors import InputError
-from .base import Comparator, Scorer, filled
-from .bits import largest_symbol, popcount
+from ..simd import popcount
+from .base import Comparator, Scorer, filled, largest_symbol
 
 # Divisible by 1 to 8, so sums for blocks of up to four words are exact and equal scores tie.
 _COMMON_DENOMINATOR = 840
@@ -25,8 +25,8 @@ class BloomDistance(Comparator):
         a, weights_a = self._pack(references)
         b, weights_b = (np.moveaxis(array, 0, -1).copy() for array in self._pack(probes))
 
-        def fill(rows: slice, first: int, out: np.ndarray) -> None:
-            _fill_scores(a[rows], weights_a[rows], b, weights_b, first, out)
+        def fill(rows: slice, columns: slice, out: np.ndarray) -> None:
+            _fill_scores(a[rows], weights_a[rows], b, weights_b, columns.start, out)
 
         return filled(fill, len(references), len(probes))
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from ..compute import kernel
 from ..errors import InputError
-from .base import Comparator, Scorer
-from .bits import largest_symbol
+from .base import Comparator, Scorer, largest_symbol
 
 
 class Cosine(Comparator):

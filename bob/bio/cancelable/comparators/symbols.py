@@ -1,23 +1,14 @@
-"""The share of equal symbols, for bits and for indices.
-
-Symbols are split into bit planes, and each plane is packed into 64-bit words. Two symbols differ
-where any plane does. Probes lie side by side in tiles, so that SIMD scores several at once.
-"""
-
-from collections.abc import Callable
+"""The share of equal symbols, for bits and for indices."""
 
 import numpy as np
 
 from ..compute import kernel
-from .base import Comparator, Scorer, filled
-from .bits import as_bytes, largest_symbol, pack_planes, popcount
+from .base import Comparator, Scorer, filled, largest_symbol
+from .differences import LANES, coded, tile
 
-_LANES = 256  # Probes in a tile.
-_TILES_AT_ONCE = 8  # So many tiles stay in the cache while the references go by.
 _MAX_LEVELS = 8193  # Longer templates are binned, to bound a tally's size.
-
-Unrolled = tuple[int, ...]
-"""Stands for its length, which is part of its type, so that the compiler unrolls loops over it."""
+_TABLED_ROWS = 32  # From here on, tables repay their making.
+_ROWS_AT_ONCE = 1024  # Their sums stay in the second-level cache.
 
 
 class EqualSymbols(Comparator):
@@ -27,108 +18,106 @@ class EqualSymbols(Comparator):
         return np.arange(length + 1) / length if length < _MAX_LEVELS else None
 
     def scorer(self, references: np.ndarray, probes: np.ndarray) -> Scorer:
-        words, *packing = _pack(references, probes)
-        length = references.shape[1]
+        a, b = _alike(references, probes)
+        sums = np.uint16(0) if a.shape[1] < 2**16 else np.uint32(0)
+        return filled(
+            lambda rows, columns, out: _fill_scores(a[rows], b[columns], sums, out), len(a), len(b)
+        )
 
-        def fill(rows: slice, first: int, out: np.ndarray) -> None:
-            _fill_scores(words[rows], *packing, first, length, out)
+    def count_pairs(
+        self,
+        templates: np.ndarray,
+        partners: np.ndarray,
+        groups: np.ndarray,
+        share: slice,
+        counts: np.ndarray,
+    ) -> None:
+        """Count the scores of a share of some pairs, without storing any.
 
-        return filled(fill, len(references), len(probes))
-
-    def counter(
-        self, templates: np.ndarray, groups: np.ndarray
-    ) -> Callable[[int, int], np.ndarray]:
-        """Prepare to count scores without storing any, for templates in ascending ``groups``.
-
-        The function pairs each row from ``top`` to ``bottom`` with every later row. It returns how
-        often each of :meth:`levels` occurs, by the later row's group, from the group of ``top`` on.
+        Row i is paired with the rows from ``partners[0, i]`` to before ``partners[1, i]``. Those
+        bounds ascend, as ``groups`` does. A pair is added to ``counts[group, level]`` for the group
+        of each of its rows, where the levels are those of :meth:`levels`.
         """
-        packing = _pack(templates, templates)
-        levels = templates.shape[1] + 1
-
-        def count(top: int, bottom: int) -> np.ndarray:
-            counts = np.zeros((groups[-1] - groups[top] + 1, levels), np.int64)
-            ends = ((groups - groups[top] + 1) * levels - 1).astype(np.uint64)
-            _count_scores(*packing, top, bottom, ends, counts.ravel())
-            return counts
-
-        return count
+        symbols = _alike(templates, templates)[0]
+        _count_pairs(symbols, *partners, groups, share.start, share.step, counts)
 
 
-def _pack(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, Unrolled, Unrolled]:
-    """The references' words, the probes' tiles, the planes, and the words of one pass."""
-    planes = 1  # Packing bytes also finds their largest, which saves bits a second reading.
-    if not (a.dtype == b.dtype == np.uint8 and b.ndim == 2):
-        planes = max(largest_symbol(a), largest_symbol(b), 1).bit_length()
-    octets_a, octets_b = as_bytes(a, (planes + 7) // 8), as_bytes(b, (planes + 7) // 8)
-    words = (a.shape[1] + 63) // 64
-    while True:
-        at_once = 2 if words <= 2 or planes > 1 else 8 if words % 8 in (0, 6, 7) else 4
-        padded = -(-words // at_once) * at_once
-        rows, needed_a = pack_planes(octets_a, planes, padded, 1)
-        tiles, needed_b = pack_planes(octets_b, planes, padded, _LANES)
-        if max(needed_a, needed_b) <= planes:
-            return rows, tiles, (0,) * planes, (0,) * at_once
-        planes = max(needed_a, needed_b)
-
-
-@kernel
-def _differences(
-    a: np.ndarray, tile: np.ndarray, planes: Unrolled, words: Unrolled, out: np.ndarray
-) -> None:
-    """Count the symbols in which one reference differs from each probe of a tile."""
-    for start in range(0, len(a), len(words) * len(planes)):
-        carried = np.uint64(0) - np.uint64(start > 0)  # All ones after the first pass.
-        for lane in range(len(out)):
-            total = out[lane] & carried
-            for w in range(len(words)):
-                differ = np.uint64(0)
-                for plane in range(len(planes)):
-                    k = start + w * len(planes) + plane
-                    differ |= a[np.uint64(k)] ^ tile[np.uint64(k * _LANES + lane)]
-                total += popcount(differ)
-            out[lane] = total
+def _alike(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both sides in one type, which is bytes if they fit."""
+    kind: type = np.uint8
+    if not (a.dtype == b.dtype == kind and b.ndim == 2):
+        kind = np.min_scalar_type(max(largest_symbol(a), largest_symbol(b))).type
+    return np.ascontiguousarray(a, kind), np.ascontiguousarray(b, kind)
 
 
 @kernel
 def _fill_scores(
-    a: np.ndarray,
-    tiles: np.ndarray,
-    planes: Unrolled,
-    words: Unrolled,
-    first: int,
-    length: int,
-    out: np.ndarray,
+    references: np.ndarray, probes: np.ndarray, sums: np.integer, out: np.ndarray
 ) -> None:
-    differences = np.empty(_LANES, np.uint64)
-    last = first + out.shape[1]
-    end = (last + _LANES - 1) // _LANES
-    for group in range(first // _LANES, end, _TILES_AT_ONCE):
-        for row in range(len(a)):
-            for t in range(group, min(group + _TILES_AT_ONCE, end)):
-                left, right = max(first, t * _LANES), min(last, (t + 1) * _LANES)
-                _differences(a[row], tiles[t], planes, words, differences[: right - t * _LANES])
-                source, target = differences[left - t * _LANES :], out[row, left - first :]
-                for j in range(right - left):
-                    target[j] = np.int32(length - np.int32(source[j])) / length
+    a, b, per_code = coded(references, probes, min(out.shape) >= _TABLED_ROWS)
+    length = references.shape[1]
+    buffer = np.empty((min(len(out), _ROWS_AT_ONCE), LANES), type(sums))
+    for top in range(0, len(out), _ROWS_AT_ONCE):
+        differences = buffer[: len(out) - top]
+        for left in range(0, len(probes), LANES):
+            tile(a, top, b, left, per_code, differences)
+            for row in range(len(differences)):
+                for j in range(min(LANES, len(probes) - left)):
+                    equal = np.int32(length - np.int32(differences[row, j]))
+                    out[np.uint64(top + row), np.uint64(left + j)] = equal / length
 
 
 @kernel
-def _count_scores(
-    a: np.ndarray,
-    tiles: np.ndarray,
-    planes: Unrolled,
-    words: Unrolled,
-    top: int,
-    bottom: int,
+def _count_pairs(
+    templates: np.ndarray,
+    starts: np.ndarray,
     ends: np.ndarray,
+    groups: np.ndarray,
+    index: int,
+    parts: int,
     counts: np.ndarray,
 ) -> None:
-    buffer = np.empty(_LANES, np.uint64)
-    for t in range(top // _LANES, len(tiles)):
-        tile, slots = tiles[t], ends[t * _LANES : (t + 1) * _LANES]
-        differences = buffer[: len(slots)]
-        for row in range(top, min(bottom, (t + 1) * _LANES)):
-            _differences(a[row], tile, planes, words, differences)
-            for j in range(np.uint64(max(row + 1 - t * _LANES, 0)), np.uint64(len(slots))):
-                counts[slots[j] - differences[j]] += 1
+    """Each tile of rows meets its partners, one group of them after another."""
+    rows, _, per_code = coded(templates, templates, True)
+    n, levels = len(templates), counts.shape[1]
+    buffer = np.empty((min(n, _ROWS_AT_ONCE), LANES), np.uint16)
+    own, slots, places = (
+        np.empty(LANES, np.int64),
+        np.empty(LANES, np.uint32),
+        np.empty(LANES, np.uint32),
+    )
+    found = np.zeros(min(LANES, len(counts)) * levels, np.int64)
+    for left in range(index * LANES, n, parts * LANES):
+        width, n_own = min(LANES, n - left), 0
+        for lane in range(width):
+            n_own += lane == 0 or groups[left + lane] != own[n_own - 1]
+            own[n_own - 1], slots[lane] = groups[left + lane], n_own * levels - 1
+        end, low, high = ends[left + width - 1], 0, 0
+        touched = 0
+        for top in range(starts[left], end, _ROWS_AT_ONCE):
+            differences = buffer[: end - top]
+            tile(rows, top, rows, left, per_code, differences)
+            for row in range(top, top + len(differences)):
+                while low < width and ends[left + low] <= row:
+                    low += 1
+                while high < width and starts[left + high] <= row:
+                    high += 1
+                for lane in range(LANES):
+                    places[lane] = slots[lane] - differences[np.uint64(row - top), lane]
+                for lane in range(np.uint64(low), np.uint64(high)):
+                    found[places[lane]] += 1
+                if row + 1 == end or groups[row + 1] != groups[row]:
+                    last = slots[max(high - 1, 0)] // levels
+                    for k in range(touched, last + 1):
+                        _credit(found[k * levels :], counts[own[k]], counts[groups[row]])
+                    touched = slots[min(low, width - 1)] // levels
+
+
+@kernel
+def _credit(found: np.ndarray, one: np.ndarray, other: np.ndarray) -> None:
+    """Move the counts of two groups' pairs to both of them."""
+    for level in range(len(one)):
+        one[level] += found[level]
+    for level in range(len(other)):
+        other[level] += found[level]
+        found[level] = 0

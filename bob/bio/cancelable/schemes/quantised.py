@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ..comparators import Asymmetric, Comparator, EqualSymbols
 from ..compute import kernel
 from ..errors import MAX_TEMPLATE_LENGTH
+from ..simd import first_largest
 from .base import Scheme
 from .inputs import whole
 
@@ -63,15 +64,17 @@ def above_mean(values: np.ndarray) -> np.ndarray:
     return bits
 
 
-@kernel
 def _index_of_max(values: np.ndarray) -> np.ndarray:
-    indices = np.empty(values.shape[:2], np.uint8)
-    for i in range(values.shape[0]):
-        for j in range(values.shape[1]):
-            choices = values[i, j]
-            best, index = choices[0], 0
-            for k in range(len(choices)):
-                index = k if choices[k] > best else index
-                best = max(best, choices[k])
-            indices[i, j] = index
-    return indices
+    choices = values.shape[2]
+    if values.dtype != np.float32 or not 1 < choices <= MAX_CHOICES:
+        return values.argmax(axis=2).astype(np.uint8)
+    return _first_largest(np.ascontiguousarray(values), (0,) * choices)
+
+
+@kernel
+def _first_largest(values: np.ndarray, choices: tuple[int, ...]) -> np.ndarray:
+    """The length of ``choices`` is part of its type, so the compiler knows the vectors' size."""
+    indices = np.empty(values.shape[0] * values.shape[1], np.uint8)
+    for i in range(len(indices)):
+        indices[i] = first_largest(values, i * len(choices), choices)
+    return indices.reshape(values.shape[:2])
