@@ -35,7 +35,7 @@ def eer() -> Iterator[Row]:
     for d, n in product(FEATURES, (100, 2000, 20_000)):
         data = generate("", Recipe([10] * (n // 10), d, 40, 1.0))
         arguments = _SCHEME.transform(data.vectors), np.arange(n) // 10
-        assert abs(_our_eer(*arguments) - _faiss_eer(*arguments)) < 1e-9
+        assert np.array_equal(_our_eer(*arguments)[1], _faiss_eer(*arguments)[1])
         ours, peer = (best(partial(f, *arguments)) for f in (_our_eer, _faiss_eer))
         yield f"{n} of {d} bits", ours, peer
 
@@ -57,13 +57,14 @@ def _packed_hammings(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return _hammings(_pack(a), _pack(b))
 
 
-def _our_eer(bits: np.ndarray, subjects: np.ndarray) -> float:
+def _our_eer(bits: np.ndarray, subjects: np.ndarray) -> tuple[float, np.ndarray]:
     pairs = Pairs(subjects, kind="all")
-    return ErrorRates(tally(_SCHEME.comparator, bits, bits, pairs, groups=1).counts).eer()
+    found = tally(_SCHEME.comparator, bits, bits, pairs, groups=1)
+    return ErrorRates(found.counts).eer(), found.non_mated[0, ::-1] // 2
 
 
-def _faiss_eer(bits: np.ndarray, subjects: np.ndarray) -> float:
-    """For subjects of fewer than `_FAISS_ROWS` rows, in order."""
+def _faiss_eer(bits: np.ndarray, subjects: np.ndarray) -> tuple[float, np.ndarray]:
+    """The EER and the non-mated counts, for subjects of under `_FAISS_ROWS` rows, in order."""
     codes, levels = _pack(bits), bits.shape[1] + 1
     everyone, mated = np.zeros((2, levels), int)
     for top in range(0, len(codes), _FAISS_ROWS):
@@ -76,4 +77,4 @@ def _faiss_eer(bits: np.ndarray, subjects: np.ndarray) -> float:
     fmr = np.cumsum(everyone - mated) / (everyone - mated).sum()
     fnmr = 1 - np.cumsum(mated) / mated.sum()
     closest = np.argmin(abs(fmr - fnmr))
-    return (fmr[closest] + fnmr[closest]) / 2
+    return (fmr[closest] + fnmr[closest]) / 2, everyone - mated

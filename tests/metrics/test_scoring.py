@@ -19,15 +19,35 @@ from bob.bio.cancelable.metrics.recognition import ErrorRates, estimate_rates
 from bob.bio.cancelable.protocol import Pairs, halves
 
 seeds = st.integers(0, 10**6)
+alphabets = st.sampled_from([2, 2, 3, 16, 17, 300])
+row_counts = st.sampled_from([1, 2, 3, 40, 127, 129, 260])
 
 
-@given(
-    seeds, st.integers(1, 700), st.sampled_from([2, 16]), st.integers(1, 70), st.integers(1, 150)
-)
-def test_equal_symbols(seed, length, alphabet, m, n):
+@given(seeds, st.integers(1, 300), alphabets, alphabets, row_counts, row_counts)
+def test_equal_symbols(seed, length, alphabet_a, alphabet_b, m, n):
     rng = np.random.default_rng(seed)
-    a, b = (rng.integers(0, alphabet, (rows, length), np.uint8) for rows in (m, n))
+    a, b = rng.integers(0, alphabet_a, (m, length)), rng.integers(0, alphabet_b, (n, length))
     assert np.array_equal(EqualSymbols().compare(a, b), (a[:, None] == b).mean(axis=-1))
+
+
+@pytest.mark.parametrize("length", [130, 65_535, 65_536])
+@pytest.mark.parametrize("largest", [1, 15])
+def test_opposite_templates_overflow_no_sum(length, largest):
+    a = np.zeros((130, length), np.uint8)
+    a[::2] = largest
+    assert np.array_equal(EqualSymbols().compare(a, a), a[:, :1] == a[:, 0])
+
+
+@pytest.mark.parametrize("symbol", [2, 16])
+@pytest.mark.parametrize("place", [0, 99])
+def test_one_large_symbol_in_the_last_row_is_noticed(symbol, place):
+    a = np.zeros((5, 100), np.uint8)
+    a[-1, place] = symbol
+    a[0, place] = 1
+    for left, right in ((a[:4], a), (a, a[:4])):
+        assert np.array_equal(
+            EqualSymbols().compare(left, right), (left[:, None] == right).mean(-1)
+        )
 
 
 def test_equal_symbols_on_threads_and_wide_types():

@@ -18,6 +18,7 @@ MAX_KEPT_SCORES = 2**22
 """Up to this many continuous scores are also kept as they are, for exact figures."""
 
 _PAIRS_PER_PART = 2**28
+_PAIRS_WORTH_THREADS = 2**19
 _ROWS, _COLUMNS = 256, 4096
 _ALIKE_ROWS = 64
 _PILOT_ROWS = 512
@@ -46,7 +47,7 @@ def tally(
     scheme is asymmetric. With ``groups=1`` there are no intervals, and small tallies are quicker.
     """
     scoring = Scoring(comparator, references, probes, pairs, groups)
-    parts = thread_count() if pairs.n_non_mated > MAX_KEPT_SCORES else 1
+    parts = thread_count() if pairs.n_non_mated > _PAIRS_WORTH_THREADS else 1
     return tally_of(joined(in_threads(lambda i: scoring.part(i, parts), range(parts))))
 
 

@@ -108,7 +108,7 @@ def add_rows(_context: Any, tables: Any, codes: Any, i: Any, sums: Any, j: Any) 
 
 @_step
 def first_largest(_context: Any, values: Any, position: Any, unrolled: Any) -> Any:
-    """Which of the floats from ``position`` on is the first largest; as many as the tuple is long."""
+    """Which is the first largest of ``len(unrolled)`` floats, from ``position`` on."""
     count = len(unrolled)
 
     def write(builder: Any, memory: _Memory, at: Any, _: Any) -> Any:

@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..compute import in_threads
+from ..compute import in_threads, thread_count
 from ..errors import InputError
 
 Scorer = Callable[[slice, slice], np.ndarray]
 """Gives a new float64 matrix of scores, for a range of references and a range of probes."""
 
-_PAIRS_PER_THREAD = 2**19
-_FEWEST_ROWS = 256
+PAIRS_PER_THREAD = 2**19
+_ROWS_PER_TASK = 1024
 
 
 class Comparator:
@@ -28,7 +28,7 @@ class Comparator:
 
     def compare(self, references: ArrayLike, probes: ArrayLike) -> np.ndarray:
         """Scores of shape (references, probes). A single template counts as one row."""
-        a, b = np.atleast_2d(references), np.atleast_2d(probes)
+        a, b = np.atleast_2d(references, probes)
         if a.ndim != 2 or a.shape[1] != b.shape[1] or not a.shape[1]:
             raise InputError(
                 f"references of shape {a.shape} and probes of shape {b.shape} are not rows of "
@@ -36,7 +36,11 @@ class Comparator:
             )
         if not (len(a) and len(b)):
             return np.empty((len(a), len(b)))
-        return np.asarray(self.scorer(a, b)(slice(0, len(a)), slice(0, len(b))), np.float64)
+        return self._all_scores(a, b)
+
+    def _all_scores(self, references: np.ndarray, probes: np.ndarray) -> np.ndarray:
+        score = self.scorer(references, probes)
+        return np.asarray(score(slice(0, len(references)), slice(0, len(probes))), np.float64)
 
 
 class FunctionComparator(Comparator):
@@ -80,10 +84,12 @@ def filled(
         top, bottom, _ = rows.indices(n_references)
         left, right, _ = columns.indices(n_probes)
         out = np.empty((bottom - top, right - left))
-        if out.size <= _PAIRS_PER_THREAD:
+        if out.size <= PAIRS_PER_THREAD:
             fill(rows, columns, out)
             return out
-        step = max(_PAIRS_PER_THREAD // (right - left), _FEWEST_ROWS)
+        step = min(
+            max(PAIRS_PER_THREAD // (right - left), _ROWS_PER_TASK), -(-len(out) // thread_count())
+        )
 
         def fill_from(i: int) -> None:
             fill(slice(top + i, min(top + i + step, bottom)), columns, out[i : i + step])

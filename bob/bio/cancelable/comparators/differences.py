@@ -1,8 +1,9 @@
 """Counting the symbols in which templates differ, for a tile of probes at a time.
 
-Many references are scored by the method of the Four Russians. Four bits, or one symbol below 16,
-make a code. A table holds each possible code's distance to every probe of the tile, so a reference
-only adds up rows of tables. Few references, and larger symbols, are compared one by one.
+Bits, and symbols below 16, are packed into words, whose XOR shows the differences. Many references
+go by the method of the Four Russians: for each half byte of a word, a table holds the distance of
+all 16 values to every probe of the tile, so a reference only adds up rows of tables. Larger
+symbols, and templates that are used too little to repay their packing, are compared as they are.
 """
 
 from typing import NamedTuple
@@ -15,111 +16,147 @@ from ..simd import TABLES, WORD, add_rows, eight_bytes, popcount, unequal
 LANES = 2 * WORD
 """Probes in a tile."""
 
-_LOW_BITS = np.uint64(0x0101010101010101)
-_HALF_BYTES = np.uint64(0x1111111111111111)
+_TABLED_ROWS = 96  # From here on, tables repay their making.
+_EVERY_HALF_BYTE = np.uint64(0x1111111111111111)
+_LOW_HALVES = np.uint64(0x0F0F0F0F0F0F0F0F)
 
 
-class Coded(NamedTuple):
-    """Templates, and their codes times 8, in the shape (passes, rows, TABLES)."""
+class Packed(NamedTuple):
+    """Templates, their words in the shape (words, rows), and the bits of a symbol; 0 if unpacked."""
 
     symbols: np.ndarray
-    codes: np.ndarray
+    words: np.ndarray
+    bits: int
 
 
 @kernel
-def coded(a: np.ndarray, b: np.ndarray, tabled: bool) -> tuple[Coded, Coded, int]:
-    """Both sides with their codes, and the symbols in each code; 0 if there are no codes."""
-    if tabled and a.itemsize == 1:
-        for per_code, largest in ((4, 1), (1, 15)):
-            codes_a, fit = _codes(a, per_code, largest)
-            if fit:
-                codes_b, fit = (codes_a, fit) if a is b else _codes(b, per_code, largest)
-                if fit:
-                    return Coded(a, codes_a), Coded(b, codes_b), per_code
-    none = np.empty((0, 0, TABLES), np.uint8)
-    return Coded(a, none), Coded(b, none), 0
+def packed(symbols: np.ndarray, bits: int) -> Packed:
+    """Templates with their words, at ``bits`` for each symbol or more; unpacked if ``bits`` is 0."""
+    while bits in (1, 4) and symbols.itemsize == 1:
+        words, fit = _words(symbols.view(np.uint8), bits)
+        if fit:
+            return Packed(symbols, words, bits)
+        bits *= 4
+    return Packed(symbols, np.empty((0, 0), np.uint64), 0)
 
 
 @kernel
-def _codes(symbols: np.ndarray, per_code: int, largest: int) -> tuple[np.ndarray, bool]:
-    """The codes, and whether all symbols fit them. The last pass is padded with zeros."""
-    octets, span = symbols.view(np.uint8), per_code * TABLES
+def _words(symbols: np.ndarray, bits: int) -> tuple[np.ndarray, bool]:
+    """The words, of which the last is padded with zeros, and whether all symbols fit them."""
     rows, length = symbols.shape
-    words = np.empty((-(-length // span), rows, TABLES // 8), np.uint64)
-    rest = np.zeros(span, np.uint8)
-    whole, excess = length // span, ~(_LOW_BITS * np.uint64(largest))
+    span = WORD // bits
+    whole, words = length // span, np.empty((-(-length // span), rows), np.uint64)
+    rest, levels = np.zeros(WORD, np.uint8), np.zeros(2 * WORD, np.uint8)
+    levels[WORD:] = 1
     for row in range(rows):
-        seen = np.uint64(0)
-        for j in range(length - whole * span):
-            rest[j] = symbols[row, np.uint64(whole * span + j)]
-        for p in range(len(words)):
-            for w in range(TABLES // 8):
-                word = np.uint64(0)
-                for k in range(per_code):
-                    at = k * TABLES + 8 * w
-                    eight = (
-                        eight_bytes(octets, row * length + p * span + at)
-                        if p < whole
-                        else eight_bytes(rest, at)
-                    )
-                    seen |= eight
-                    word |= eight << np.uint64(k + 3)
-                words[p, row, w] = word
-        if seen & excess:
-            return words.view(np.uint8), False
-    return words.view(np.uint8), True
+        excess = np.uint64(0)
+        for w in range(whole):
+            words[w, row], wrong = _word(symbols, row * length + w * span, bits, levels)
+            excess |= wrong
+        if whole < len(words):
+            for j in range(np.uint64(length - whole * span)):
+                rest[j] = symbols[row, np.uint64(whole * span) + j]
+            words[whole, row], wrong = _word(rest, 0, bits, levels)
+            excess |= wrong
+        if excess:
+            return words, False
+    return words, True
 
 
 @kernel
-def tile(a: Coded, top: int, b: Coded, left: int, per_code: int, out: np.ndarray) -> None:
-    """Set ``out[i, j]`` to the differences of reference ``top + i`` and probe ``left + j``."""
+def _word(
+    symbols: np.ndarray, at: int, bits: int, levels: np.ndarray
+) -> tuple[np.uint64, np.uint64]:
+    """One word, and a number that is 0 if its symbols fit. ``levels`` holds zeros, then ones."""
+    if bits == 1:
+        word = unequal(symbols, at, levels, 0)
+        return word, word & unequal(symbols, at, levels, WORD)
+    low, high = eight_bytes(symbols, at), eight_bytes(symbols, at + 8)
+    return low | high << np.uint64(4), (low | high) & ~_LOW_HALVES
+
+
+@kernel
+def tile(a: Packed, top: int, b: Packed, left: int, out: np.ndarray) -> None:
+    """Set ``out[i, j]`` to the differences of reference ``top + i`` and probe ``left + j``.
+
+    Both sides must be packed alike.
+    """
     width = min(LANES, len(b.symbols) - left)
-    if per_code:
-        _by_tables(a.codes, top, b.codes, left, width, per_code, out)
-    else:
+    if not a.bits:
         _one_by_one(a.symbols, top, b.symbols, left, width, out)
+    elif len(out) * width < _TABLED_ROWS * LANES:
+        _by_words(a.words, top, b.words, left, width, a.bits, out)
+    else:
+        _by_tables(a.words, top, b.words, left, width, a.bits, out)
+
+
+@kernel
+def _by_words(
+    a: np.ndarray, top: int, b: np.ndarray, left: int, width: int, bits: int, out: np.ndarray
+) -> None:
+    totals, first = np.empty(LANES, np.uint64), np.uint64(left)
+    for row in range(len(out)):
+        totals[:] = 0
+        for w in range(len(a)):
+            own = a[w, top + row]
+            for lane in range(np.uint64(width)):
+                totals[lane] += popcount(_marks(own ^ b[w, first + lane], bits))
+        for lane in range(LANES):
+            out[row, lane] = totals[lane]
 
 
 @kernel
 def _by_tables(
-    a: np.ndarray, top: int, b: np.ndarray, left: int, width: int, per_code: int, out: np.ndarray
+    a: np.ndarray, top: int, b: np.ndarray, left: int, width: int, bits: int, out: np.ndarray
 ) -> None:
     tables = np.empty((TABLES, 16, WORD // 8), np.uint64)
-    probes = np.empty((TABLES, WORD), np.uint8)
-    words, octets = probes.view(np.uint64), tables.view(np.uint8)
+    probes, codes = np.empty((TABLES, WORD), np.uint8), np.empty((len(out), 2), np.uint64)
+    probe_words, table_bytes, code_bytes = (
+        probes.view(np.uint64),
+        tables.view(np.uint8),
+        codes.view(np.uint8),
+    )
+    three, four = np.uint64(3), np.uint64(4)
     out[:] = 0
-    for p in range(len(a)):
-        for lane in range(WORD):
-            low, high = (
-                np.uint64(left + min(lane, width - 1)),
-                np.uint64(left + min(WORD + lane, width - 1)),
-            )
-            for t in range(TABLES):
-                probes[t, lane] = b[p, low, t] >> 3 | b[p, high, t] << 1
+    for w in range(len(a)):
+        for lane in range(WORD):  # Byte t takes half byte t of two probes, low halves first.
+            one, other = b[w, left + min(lane, width - 1)], b[w, left + min(WORD + lane, width - 1)]
+            lows = one & _LOW_HALVES | (other & _LOW_HALVES) << four
+            highs = one >> four & _LOW_HALVES | other & ~_LOW_HALVES
+            for t in range(8):
+                probes[t, lane], probes[8 + t, lane] = (
+                    lows >> np.uint64(8 * t),
+                    highs >> np.uint64(8 * t),
+                )
         for t in range(TABLES):
             for code in range(16):
-                for w in range(WORD // 8):
-                    differing = words[t, w] ^ np.uint64(code) * _HALF_BYTES
-                    tables[t, code, w] = _distances(differing, per_code)
-        first = (p * a.shape[1] + top) * TABLES
+                for k in range(WORD // 8):
+                    differing = probe_words[t, k] ^ np.uint64(code) * _EVERY_HALF_BYTE
+                    tables[t, code, k] = _half_byte_counts(_marks(differing, bits))
+        for row in range(np.uint64(len(out))):
+            own = a[w, np.uint64(top) + row]
+            codes[row, 0], codes[row, 1] = (
+                (own & _LOW_HALVES) << three,
+                (own >> four & _LOW_HALVES) << three,
+            )
         for row in range(len(out)):
-            add_rows(octets, a, first + row * TABLES, out, row * LANES)
+            add_rows(table_bytes, code_bytes, row * TABLES, out, row * LANES)
 
 
 @kernel
-def _distances(x: np.uint64, per_code: int) -> np.uint64:
-    """In each half byte of two codes' XOR: how many of their symbols differ."""
-    one, two, fives, threes = (
-        np.uint64(1),
-        np.uint64(2),
-        np.uint64(5) * _HALF_BYTES,
-        np.uint64(3) * _HALF_BYTES,
-    )
-    if per_code == 1:
-        x |= x >> one
-        return (x | x >> two) & _HALF_BYTES
-    x -= x >> one & fives
-    return (x & threes) + (x >> two & threes)
+def _marks(x: np.uint64, bits: int) -> np.uint64:
+    """From two words' XOR, one set bit for each symbol that differs."""
+    if bits == 1:
+        return x
+    x |= x >> np.uint64(1)
+    return (x | x >> np.uint64(2)) & _EVERY_HALF_BYTE
+
+
+@kernel
+def _half_byte_counts(x: np.uint64) -> np.uint64:
+    fives, threes = np.uint64(5) * _EVERY_HALF_BYTE, np.uint64(3) * _EVERY_HALF_BYTE
+    x -= x >> np.uint64(1) & fives
+    return (x & threes) + (x >> np.uint64(2) & threes)
 
 
 @kernel

@@ -3,12 +3,13 @@
 import numpy as np
 
 from ..compute import kernel
-from .base import Comparator, Scorer, filled, largest_symbol
-from .differences import LANES, coded, tile
+from .base import PAIRS_PER_THREAD, Comparator, Scorer, filled, largest_symbol
+from .differences import LANES, packed, tile
 
 _MAX_LEVELS = 8193  # Longer templates are binned, to bound a tally's size.
-_TABLED_ROWS = 32  # From here on, tables repay their making.
+_PACKED_ROWS = 3  # Packing repays itself if each side has this many rows.
 _ROWS_AT_ONCE = 1024  # Their sums stay in the second-level cache.
+_SHORT, _LONG = np.uint16(0), np.uint32(0)
 
 
 class EqualSymbols(Comparator):
@@ -18,11 +19,17 @@ class EqualSymbols(Comparator):
         return np.arange(length + 1) / length if length < _MAX_LEVELS else None
 
     def scorer(self, references: np.ndarray, probes: np.ndarray) -> Scorer:
-        a, b = _alike(references, probes)
-        sums = np.uint16(0) if a.shape[1] < 2**16 else np.uint32(0)
+        a, b, sums = _alike(references, probes)
         return filled(
             lambda rows, columns, out: _fill_scores(a[rows], b[columns], sums, out), len(a), len(b)
         )
+
+    def _all_scores(self, references: np.ndarray, probes: np.ndarray) -> np.ndarray:
+        if len(references) * len(probes) > PAIRS_PER_THREAD:
+            return super()._all_scores(references, probes)
+        out = np.empty((len(references), len(probes)))
+        _fill_scores(*_alike(references, probes), out)
+        return out
 
     def count_pairs(
         self,
@@ -42,25 +49,29 @@ class EqualSymbols(Comparator):
         _count_pairs(symbols, *partners, groups, share.start, share.step, counts)
 
 
-def _alike(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Both sides in one type, which is bytes if they fit."""
+def _alike(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.integer]:
+    """Both sides in one type, bytes if they fit, and a number whose type holds their length."""
     kind: type = np.uint8
     if not (a.dtype == b.dtype == kind and b.ndim == 2):
         kind = np.min_scalar_type(max(largest_symbol(a), largest_symbol(b))).type
-    return np.ascontiguousarray(a, kind), np.ascontiguousarray(b, kind)
+    sums = _SHORT if a.shape[1] < 2**16 else _LONG
+    return np.ascontiguousarray(a, kind), np.ascontiguousarray(b, kind), sums
 
 
 @kernel
 def _fill_scores(
     references: np.ndarray, probes: np.ndarray, sums: np.integer, out: np.ndarray
 ) -> None:
-    a, b, per_code = coded(references, probes, min(out.shape) >= _TABLED_ROWS)
+    a = packed(references, int(min(out.shape) >= _PACKED_ROWS))
+    b = packed(probes, a.bits)
+    if b.bits != a.bits:
+        a = packed(references, b.bits)
     length = references.shape[1]
     buffer = np.empty((min(len(out), _ROWS_AT_ONCE), LANES), type(sums))
     for top in range(0, len(out), _ROWS_AT_ONCE):
         differences = buffer[: len(out) - top]
         for left in range(0, len(probes), LANES):
-            tile(a, top, b, left, per_code, differences)
+            tile(a, top, b, left, differences)
             for row in range(len(differences)):
                 for j in range(min(LANES, len(probes) - left)):
                     equal = np.int32(length - np.int32(differences[row, j]))
@@ -78,7 +89,7 @@ def _count_pairs(
     counts: np.ndarray,
 ) -> None:
     """Each tile of rows meets its partners, one group of them after another."""
-    rows, _, per_code = coded(templates, templates, True)
+    rows = packed(templates, 1)
     n, levels = len(templates), counts.shape[1]
     buffer = np.empty((min(n, _ROWS_AT_ONCE), LANES), np.uint16)
     own, slots, places = (
@@ -96,7 +107,7 @@ def _count_pairs(
         touched = 0
         for top in range(starts[left], end, _ROWS_AT_ONCE):
             differences = buffer[: end - top]
-            tile(rows, top, rows, left, per_code, differences)
+            tile(rows, top, rows, left, differences)
             for row in range(top, top + len(differences)):
                 while low < width and ends[left + low] <= row:
                     low += 1
