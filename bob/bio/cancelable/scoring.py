@@ -19,7 +19,7 @@ MAX_KEPT_SCORES = 2**22
 
 _PAIRS_PER_PART = 2**28
 _PAIRS_WORTH_THREADS = 2**19
-_ROWS, _COLUMNS = 256, 4096
+_ROWS, _COLUMNS = 512, 512
 _ALIKE_ROWS = 64
 _PILOT_ROWS = 512
 
@@ -163,10 +163,14 @@ class Scoring:
             columns = slice(left, min(left + _COLUMNS, end))
             a, b = order[rows], order[columns]
             scores = score(rows, columns)
-            sides = labels[a], labels[b], self._groups[a], self._groups[b]
-            chosen = _add(scores, rows.start - left, *sides, alike, origin, 1 / step, counts)
+            relation = np.equal if alike else np.not_equal
+            chosen = relation.outer(labels[a].astype(np.int32), labels[b].astype(np.int32))
+            if left < rows.start + len(a):
+                chosen = np.triu(chosen, rows.start - left + 1)
+            sides = self._groups[a], self._groups[b]
+            _add(scores, chosen, *sides, not alike, origin, 1 / step, counts)
             if self._keep:
-                kept.append(scores.ravel()[:chosen].copy())
+                kept.append(scores[chosen])
 
     def _scorer(self, order: np.ndarray) -> Scorer:
         rows = slice(None) if np.array_equal(order, np.arange(len(self._probes))) else order
@@ -194,28 +198,28 @@ def _in_runs(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarr
 @kernel
 def _add(
     scores: np.ndarray,
-    diagonal: int,
-    row_labels: np.ndarray,
-    column_labels: np.ndarray,
+    chosen: np.ndarray,
     row_groups: np.ndarray,
     column_groups: np.ndarray,
-    alike: bool,
+    both: bool,
     origin: float,
     per_unit: float,
     counts: np.ndarray,
-) -> int:
-    """Count the chosen scores, move them to the front of ``scores``, and return their number."""
-    front = scores.reshape(-1)
-    chosen = 0
-    last = counts.shape[1] - 1.0
-    for i in range(scores.shape[0]):
-        for j in range(max(i + diagonal + 1, 0), scores.shape[1]):
-            if (row_labels[i] == column_labels[j]) == alike:
-                score = scores[i, j]
-                place = np.uint32(min(max((score - origin) * per_unit, 0.0), last))
-                counts[row_groups[i], place] += 1
-                if not alike:
-                    counts[column_groups[j], place] += 1
-                front[chosen] = score
-                chosen += 1
-    return chosen
+) -> None:
+    """Count the chosen scores in their row's group, and if ``both``, in their column's too."""
+    last, flat = counts.shape[1] - 1.0, counts.reshape(-1)
+    places, starts = (
+        np.empty(scores.shape[1], np.uint32),
+        (column_groups * counts.shape[1]).astype(np.uint32),
+    )
+    for i in range(len(scores)):
+        own, wanted = counts[row_groups[i]], chosen[i]
+        for j in range(len(places)):
+            place = (scores[i, j] - origin) * per_unit
+            place = place if place > 0 else 0.0
+            places[j] = np.int32(place if place < last else last)
+        for j in range(len(places)):
+            own[places[j]] += wanted[j]
+        if both:
+            for j in range(len(places)):
+                flat[starts[j] + places[j]] += wanted[j]

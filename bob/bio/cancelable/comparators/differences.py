@@ -22,7 +22,7 @@ _LOW_HALVES = np.uint64(0x0F0F0F0F0F0F0F0F)
 
 
 class Packed(NamedTuple):
-    """Templates, their words in the shape (words, rows), and the bits of a symbol; 0 if unpacked."""
+    """Templates, their words in the shape (words, rows), and a symbol's bits; 0 if unpacked."""
 
     symbols: np.ndarray
     words: np.ndarray
@@ -31,7 +31,7 @@ class Packed(NamedTuple):
 
 @kernel
 def packed(symbols: np.ndarray, bits: int) -> Packed:
-    """Templates with their words, at ``bits`` for each symbol or more; unpacked if ``bits`` is 0."""
+    """Pack at ``bits`` for each symbol, or at more if they need it. At 0, nothing is packed."""
     while bits in (1, 4) and symbols.itemsize == 1:
         words, fit = _words(symbols.view(np.uint8), bits)
         if fit:
