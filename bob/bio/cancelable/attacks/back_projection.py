@@ -2,23 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import accumulate
 
 import numpy as np
 
 from ..schemes import BioHash, IoMGRP, RandHash, Reversible
-from ..schemes.inputs import unit_rows
 from ..schemes.maps import keyed_maps
-from .knowledge import Knowledge, Leak
+from .knowledge import Knowledge, Leak, directions
 
 DESIGNS = (BioHash, IoMGRP, RandHash, Reversible)
 
 
 def back_projection(knowledge: Knowledge, leaks: Sequence[Leak]) -> Iterator[np.ndarray]:
     """Estimates from the first leak, the first two, and so on. No prior is used."""
-    total = np.float32(0)
-    for leak in leaks:
-        total = total + _transposed(knowledge, leak)
-        yield unit_rows(np.where(total.any(axis=1, keepdims=True), total, 1))
+    return map(directions, accumulate(_transposed(knowledge, leak) for leak in leaks))
 
 
 def _transposed(knowledge: Knowledge, leak: Leak) -> np.ndarray:

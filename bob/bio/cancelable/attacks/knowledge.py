@@ -87,12 +87,12 @@ class Knowledge:
 
     def embeddings(self, prepared: np.ndarray) -> np.ndarray:
         """Undo :meth:`prepared`. A row shorter than 1, an unsure one, stays nearer the mean."""
-        prepared = prepared / np.linalg.norm(prepared, axis=1, keepdims=True).clip(1)
-        along = prepared @ self._offset
-        radius = np.sqrt((along**2 + 1 - self._offset @ self._offset).clip(0)) - along
-        X = self._offset + radius[:, None] * prepared
-        X[~X.any(axis=1)] = 1  # An estimate without a direction is still an attempt.
-        return unit_rows(X)
+        if self.scheme.centre:
+            prepared = prepared / np.linalg.norm(prepared, axis=1, keepdims=True).clip(1)
+            along = prepared @ self._offset
+            radius = np.sqrt((along**2 + 1 - self._offset @ self._offset).clip(0)) - along
+            prepared = self._offset + radius[:, None] * prepared
+        return directions(prepared)
 
     def protect(self, X: np.ndarray, key_id: str | None = None, probes: bool = False) -> np.ndarray:
         """Templates, or probes, under one key."""
@@ -102,6 +102,12 @@ class Knowledge:
         return np.concatenate(
             [step(rows, None if key_id is None else [key_id] * len(rows)) for rows in batches]
         )
+
+
+def directions(estimates: np.ndarray) -> np.ndarray:
+    """The rows at length 1. An estimate without a direction is still an attempt."""
+    empty = ~estimates.any(axis=1, keepdims=True)
+    return unit_rows(np.where(empty, 1, estimates) if empty.any() else estimates)
 
 
 def _design(scheme: Scheme) -> type[Scheme] | None:

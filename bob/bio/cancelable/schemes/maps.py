@@ -1,7 +1,7 @@
 """Keyed linear maps that cost little when a key is used once, and a matrix product otherwise."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ _DRAWING_COST = 6  # Drawing a map takes about as long as applying it to this ma
 _FEW_ROWS = 96  # From here on, BLAS reflects faster than a loop does.
 _PANEL = 64  # Reflections that BLAS applies at once.
 _SIMD = 32  # Loops over a multiple of this many values have no slow remainder.
+_HALF_TRIANGLE = (np.triu(np.ones((_PANEL, _PANEL))) - np.eye(_PANEL) / 2).astype(np.float32)
 
 
 class KeyedMap:
@@ -81,25 +82,39 @@ class GaussianMap(KeyedMap):
         return 96
 
     def _build(self, stream: Stream) -> np.ndarray:
-        return np.ascontiguousarray(stream.normal((self.n_out, self.n_in)).T)
+        vectors = np.empty((self.n_out, self.n_in), np.float32)
+
+        def fill(part: Stream, start: int, count: int) -> None:
+            fill_normal(part.read(count * self.n_in, np.int16), vectors[start:].ravel())
+
+        self._in_panels(stream, 1, fill)
+        return vectors.T
 
     def _apply(self, stream: Stream, X: np.ndarray) -> np.ndarray:
         X = X.reshape(math.prod(stream.keys), -1, self.n_in)
         keys, rows, _ = X.shape
         Y = np.empty((keys, rows, self.n_out), np.float32)
-        vectors = max(BLOCK_BYTES // (2 * self.n_in * keys), rows)
-        step = -(-vectors // 8) * 8  # Eight draws fill one of the cipher's blocks.
 
-        def fill(start: int) -> None:
-            count, part = min(step, self.n_out - start), stream.rewound(start * self.n_in // 8)
+        def fill(part: Stream, start: int, count: int) -> None:
             if rows == 1:
                 draws = part.read(count * self.n_in, np.int16).reshape(keys, -1)
                 _project(draws, X[:, 0], start, Y[:, 0])
             else:
                 Y[..., start : start + count] = X @ part.normal((count, self.n_in)).swapaxes(-1, -2)
 
-        in_threads(fill, range(0, self.n_out, step))
+        self._in_panels(stream, rows, fill)
         return Y.reshape(-1, self.n_out)
+
+    def _in_panels(
+        self, stream: Stream, fewest: int, use: Callable[[Stream, int, int], None]
+    ) -> None:
+        """Share out the vectors among threads: the stream at a panel, its first vector, how many."""
+        vectors = max(BLOCK_BYTES // (2 * self.n_in * math.prod(stream.keys)), fewest)
+        step = -(-vectors // 8) * 8  # Eight draws fill one of the cipher's blocks.
+        in_threads(
+            lambda i: use(stream.rewound(i * self.n_in // 8), i, min(step, self.n_out - i)),
+            range(0, self.n_out, step),
+        )
 
 
 class OrthogonalMap(KeyedMap):
@@ -176,9 +191,7 @@ def _as_product(draws: np.ndarray, count: int, n: int) -> tuple[np.ndarray, np.n
     """V and T that give reflections as I - V'TV (Schreiber and Van Loan 1989), and their signs."""
     V, signs = np.zeros((count, n), np.float32), np.empty(count, np.float32)
     _fill_panel(draws[0, _SIMD:], V, signs)
-    inverse = np.triu(V @ V.T)
-    inverse[np.diag_indices(count)] /= 2
-    return V, strtri(inverse)[0], signs
+    return V, strtri((V @ V.T) * _HALF_TRIANGLE[:count, :count])[0], signs
 
 
 @kernel
