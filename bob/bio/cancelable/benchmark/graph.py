@@ -46,14 +46,15 @@ class Planner:
             folds, note = halves(self.data.persons, job.seed), _CROSS_FITTED
             pairs = Pairs(self.data.subjects, self.data.persons, self.options.pairs, folds)
             pairs_node = constant("pairs", pairs)
-        protected = self._protected(job, folds)
+        informs = job.scenario != "per-sample" and job.variant is not None
+        protected = self._protected(job, folds, [pairs_node, *([self._reduced] * informs)])
         counts = _counts(protected, pairs_node, scoring.part_count(pairs))
         outcomes = [_task(tasks.describe)(protected)]
         if job.scenario == "per-sample":
             outcomes.append(_task(tasks.linkability, note)(counts))
         else:
             outcomes.append(_task(tasks.error_rates, self._fmr_exponents(pairs), note)(counts))
-        if job.scenario != "per-sample" and job.variant is not None:
+        if informs:
             outcomes.append(_task(tasks.information)(self._reduced, protected, pairs_node))
         if self.options.scores is not None and job.seed == self.options.seed:
             name = f"{file_name(job.label)}-{job.scenario}.csv"
@@ -61,7 +62,11 @@ class Planner:
             outcomes.append(_task(tasks.write_scores, path)(protected, pairs_node, self._data))
         return _task(tasks.combine)(*outcomes)
 
-    def _protected(self, job: Job, folds: np.ndarray | None) -> Delayed:
+    def _protected(self, job: Job, folds: np.ndarray | None, later: list[Delayed]) -> Delayed:
+        """The templates, which are not begun before the nodes ``later`` that will meet them.
+
+        Dask would put those off, and hold every job's templates until it had made them all.
+        """
         if job.variant is None:
             return _task(tasks.unprotected)(self._data)
         size = int(np.clip(_DRAWS_PER_CHUNK // self.data.vectors.shape[1] ** 2, 16, 4096))
@@ -70,9 +75,9 @@ class Planner:
             [np.ones(len(self.data), bool)] if folds is None else [folds == 0, folds == 1]
         ):
             if folds is None:
-                fitted = _task(tasks.fit, job, slice(None))(self._background)
+                fitted = _task(tasks.fit, job, slice(None))(self._background, *later)
             else:
-                fitted = _task(tasks.fit, job, ~inside)(self._data)
+                fitted = _task(tasks.fit, job, ~inside)(self._data, *later)
             rows = np.flatnonzero(inside)
             for places in split_rows(job.scenario, self.pairs.subjects[rows], size):
                 own = rows[places]

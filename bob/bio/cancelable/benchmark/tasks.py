@@ -35,7 +35,7 @@ class Protected(NamedTuple):
     seconds: float | None = None
 
 
-def fit(job: Job, others: Any, population: Embeddings) -> Scheme:
+def fit(job: Job, others: Any, population: Embeddings, *_awaited: Any) -> Scheme:
     """The job's scheme, with the centre of the rows ``others`` if it takes one."""
     scheme = job.scheme()
     return scheme.fit(population.vectors[others]) if scheme.centre else scheme

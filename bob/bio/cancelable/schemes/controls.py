@@ -19,14 +19,19 @@ class KeyOnly(Scheme):
     """
 
     name = "key-only"
+    _side_by_side = True
 
-    def draw(self, stream: Stream, n_features: int) -> tuple[np.ndarray, bytes]:
-        return stream.read(n_features) & 1, stream.read(32).tobytes()
+    def draw(self, stream: Stream, n_features: int) -> tuple[np.ndarray, np.ndarray]:
+        return stream.read(n_features) & 1, stream.read(32)
 
-    def apply(self, parameters: tuple[np.ndarray, bytes], X: np.ndarray) -> np.ndarray:
-        constant, salt = parameters
-        noise = b"".join(shake_128(salt + row.tobytes()).digest(len(constant)) for row in X)
-        return constant ^ (np.frombuffer(noise, np.uint8).reshape(X.shape) < _FLIPS_IN_256)
+    def apply(self, parameters: tuple[np.ndarray, np.ndarray], X: np.ndarray) -> np.ndarray:
+        constants, salts = np.atleast_2d(*parameters)
+        rows = np.hstack(
+            [salts.repeat(len(X) // len(salts), axis=0), np.ascontiguousarray(X).view(np.uint8)]
+        )
+        noise = b"".join(shake_128(row).digest(X.shape[1]) for row in rows)
+        flips = np.frombuffer(noise, np.uint8).reshape(len(salts), -1, X.shape[1]) < _FLIPS_IN_256
+        return (constants[:, None] ^ flips).reshape(X.shape)
 
 
 class Reversible(Scheme):

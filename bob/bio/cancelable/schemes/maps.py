@@ -108,7 +108,7 @@ class GaussianMap(KeyedMap):
     def _in_panels(
         self, stream: Stream, fewest: int, use: Callable[[Stream, int, int], None]
     ) -> None:
-        """Share out the vectors among threads: the stream at a panel, its first vector, how many."""
+        """In threads, give ``use`` the stream at each panel, its first vector, and how many."""
         vectors = max(BLOCK_BYTES // (2 * self.n_in * math.prod(stream.keys)), fewest)
         step = -(-vectors // 8) * 8  # Eight draws fill one of the cipher's blocks.
         in_threads(
