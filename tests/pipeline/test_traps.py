@@ -146,6 +146,16 @@ def test_5_a_failed_sample_shifts_no_key(bob):
     assert "43.8%" in bob("bio metrics results/scores-dev.csv")  # 14 of 32 failed to acquire.
 
 
+def test_5_a_batch_of_crashes_is_judged_with_the_whole_run(bob):
+    crash = "    if np.isin(X, FIRST).any():\n        raise RuntimeError\n    with open"
+    source = Path("../input/extractor.py").read_text().replace("    with open", crash)
+    write("extractor.py", f"FIRST = {X[0, 0, 0].tolist()}\n{source}")
+    bob(f"{RUN} biohash --dask-partition-size 1 -l single-threaded")
+    assert np.array_equal(scores(), expected(without=[(0, 0)]))
+    write("extractor.py", source.replace("FIRST", "X"))
+    bob(f"{RUN} biohash", fails="fails on every sample")
+
+
 def test_6_enrolment_samples_are_fused_by_score(bob):
     bob(f"{RUN} biohash stolen-token")
     templates = BioHash(Key.from_seed(0)).transform(X[0, 0, :, ::-1])

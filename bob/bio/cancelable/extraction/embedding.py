@@ -64,7 +64,10 @@ def embed(
 
 
 def attempt(
-    transformer: Any, samples: Sequence[Sample], cache: "EmbeddingCache | None", batch_size: int
+    transformer: Any,
+    samples: Sequence[Sample],
+    cache: "EmbeddingCache | None",
+    batch_size: int = BATCH_SIZE,
 ) -> list[np.ndarray | Failure]:
     """The first half of :func:`embed`, for a part of a run. Too few samples cannot be judged."""
     steps = list(steps_of(transformer))

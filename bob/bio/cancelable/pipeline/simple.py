@@ -12,7 +12,8 @@ from bob.bio.base.pipelines import BioAlgDaskWrapper, PipelineSimple
 from bob.pipelines import Sample, SampleSet, estimator_requires_fit
 
 from ..errors import InputError
-from ..extraction import EmbeddingCache, embed
+from ..extraction import EmbeddingCache
+from ..extraction.embedding import attempt, settle
 from ..files import PathLike
 from ..graphs import constant, task
 from ..protocol import key_ids
@@ -134,8 +135,8 @@ class ProtectedPipeline(PipelineSimple):
 
 
 def _embed(samples: list[Sample], cache: EmbeddingCache | None, extractor: Any) -> Vectors:
-    return embed(extractor, samples, cache)
+    return attempt(extractor, samples, cache)
 
 
 def _join(*batches: Vectors) -> Vectors:
-    return list(chain.from_iterable(batches))
+    return settle(list(chain.from_iterable(batches)))
