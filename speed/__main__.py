@@ -1,4 +1,4 @@
-"""python -m speed [JOB...]: all jobs take about half an hour on two cores."""
+"""python -m speed [JOB...]: all jobs take about 40 minutes on two cores."""
 
 import os
 from importlib import import_module
@@ -37,4 +37,5 @@ def main(jobs: tuple[str, ...], threads: int) -> None:
                 click.echo(f"{case:64}{1e3 * ours:16,.3f}{1e3 * other:16,.3f}{other / ours:9.2f}")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -3,16 +3,21 @@
 import time
 from collections.abc import Iterator
 from contextlib import chdir
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from distributed import Client, LocalCluster
 
 import bob.measure
 from bob.bio.cancelable import BioHash, Key
+from bob.bio.cancelable.benchmark import Options, run_benchmark
+from bob.bio.cancelable.embeddings import Embeddings
 from bob.bio.cancelable.metrics import estimate_rates
 from bob.bio.cancelable.protocol import Pairs
+from bob.bio.cancelable.results import Results
 from bob.bio.cancelable.scoring import tally
 from bob.bio.cancelable.synthetic import Recipe, generate, population
 from tests.reference import NAMES, paper_pairs, similarity, usual
@@ -50,11 +55,15 @@ def benchmark() -> Iterator[Row]:
 
 
 def workers() -> Iterator[Row]:
-    """The benchmark without attacks, on two threads beside one."""
-    for name in ("synthetic-face", "synthetic-voice"):
+    """The benchmark without attacks, on two threads or Dask workers beside one."""
+    for name in ("synthetic-voice", "synthetic-face"):
         with TemporaryDirectory() as folder:
             two, one = (command(f"{_BENCHMARK} {name} -o {n}", folder, n)[0] for n in (2, 1))
-        yield name, two, one
+        yield f"{name}, threads, with start-up and report", two, one
+        two, one = (
+            _on_workers(n, population(name), ["paper"], Options(attacks=False))[0] for n in (2, 1)
+        )
+        yield f"{name}, Dask workers that are running", two, one
 
 
 def scale() -> Iterator[Row]:
@@ -70,8 +79,13 @@ def scale() -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         data.save(Path(folder, "data.npz"))
         words = f"{_BENCHMARK} data.npz -s biohash --scenario stolen --pairs all"
-        seconds, memory = command(words, folder)
+        seconds, memory = command(f"{words} -o out", folder)
+        expected = Results.load(Path(folder, "out"))
     yield f"the command, with the baseline and the control, {memory:.2f} GB", seconds, 60
+    options = Options(pairs="all", attacks=False, scenarios=("stolen",))
+    seconds, found = _on_workers(2, replace(data, name="data"), ["biohash"], options)
+    assert (found.figures, found.curves) == (expected.figures, expected.curves)
+    yield "the same on two Dask workers, with identical results", seconds, 60
 
 
 def pipeline() -> Iterator[Row]:
@@ -100,6 +114,18 @@ def pipeline() -> Iterator[Row]:
         for words in (ours, "mlp-hash", "iom-grp per-sample-keys"):
             seconds, memory = run(words)
             yield f"MOBIO's size, {words}, {memory:.2f} GB, beside 60 s", seconds, 60
+
+
+def _on_workers(
+    count: int, data: Embeddings, schemes: list[str], options: Options
+) -> tuple[float, Results]:
+    """A benchmark on Dask worker processes, after a small one that makes them load their code."""
+    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=count, **local) as cluster, Client(cluster) as client:
+        run_benchmark(population(), schemes, options, client=client)
+        start = time.perf_counter()
+        results = run_benchmark(data, schemes, options, client=client)
+        return time.perf_counter() - start, results
 
 
 def _in_this_process(words: str, folder: str) -> None:

@@ -22,7 +22,9 @@ _FAISS_ROWS = 128
 
 def compare() -> Iterator[Row]:
     """`compare`, beside faiss `hammings`; both pack their bits."""
-    for d, (m, n) in product(FEATURES, [(1, 1), (100, 100), (1, 20_000), (2000, 20_000)]):
+    for d, (m, n) in product(
+        FEATURES, [(1, 1), (100, 100), (1, 20_000), (10, 20_000), (2000, 20_000)]
+    ):
         bits = np.random.default_rng(0).integers(0, 2, (m + n, d), np.uint8)
         a, b = bits[:m], bits[m:]
         assert np.allclose(_SCHEME.compare(a[:9], b), 1 - _packed_hammings(a[:9], b) / d)

@@ -25,7 +25,7 @@ def fresh_keys() -> Iterator[Row]:
         peer = best(lambda: usual(cls.name, X[:1], next(_LABELS)))  # noqa: B023
         if cls.name.startswith("iom"):
             peer = min(peer, best(partial(_in_torch, cls.name, torch.from_numpy(X[0]))))
-        for n in (1, 100, 20_000) if d in (128, 512) else (1, 100):
+        for n in (1, 100, 20_000):
             yield f"{cls.name} {n} x {d}", best(partial(_fresh, cls(_KEY), X[:n])), n * peer
 
 
@@ -35,7 +35,7 @@ def one_key() -> Iterator[Row]:
         scheme, X = cls(_KEY), _rows(20_000, d)
         sizes = {"biohash": [d, d], "mlp-hash": [d, 2 * d, 2 * d, 2 * d, d], "iom-grp": [d, 16 * d]}
         matrices = [_rows(*shape) / d**0.5 for shape in pairwise(sizes.get(cls.name, []))]
-        for n in (1, 100, 20_000 if d < 1000 or cls.name == "biohash" else 2000):
+        for n in (1, 100, 20_000):
             for _ in range(2):
                 scheme.transform(X[:1])
             bare = partial(reduce, np.matmul, matrices, X[:n])
