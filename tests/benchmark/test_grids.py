@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_limits
 
 from bob.bio.cancelable import grid
-from bob.bio.cancelable.benchmark import Options, run_benchmark
+from bob.bio.cancelable.benchmark import Options, run_benchmark, tasks
 from bob.bio.cancelable.embeddings import Embeddings
 from bob.bio.cancelable.synthetic import population
 
@@ -40,6 +41,23 @@ def test_any_workers_give_the_same_results_even_if_one_is_killed():
         found = run_benchmark(*arguments, client=client, progress=progress)
         assert victim not in client.run(os.getpid).values()
     assert (found.figures, found.curves) == (expected.figures, expected.curves)
+
+
+@pytest.mark.parametrize("client", ["single-threaded", "threads"])
+def test_few_jobs_hold_their_templates_at_once(client, monkeypatch):
+    events, gather = [], tasks.gather
+
+    def noted(*chunks):
+        events.append(1)
+        return gather(*chunks)
+
+    monkeypatch.setattr(tasks, "gather", noted)
+    options = Options(attacks=False, repeats=8)
+    with threadpool_limits(2):
+        run_benchmark(
+            DATA, ["biohash"], options, client=client, progress=lambda *_: events.append(-1)
+        )
+    assert events.count(1) == 48 and max(accumulate(events)) <= 8
 
 
 def test_a_killed_command_resumes(bob):

@@ -132,6 +132,28 @@ def test_a_tally_counts_exactly_the_protocol(seed, n, kind, comparator, folded, 
     assert np.array_equal(found.non_mated.sum(axis=1), ends)
 
 
+@pytest.mark.parametrize("comparator", [EqualSymbols(), Cosine()])
+@pytest.mark.parametrize("alphabet", [2, 16, 40])
+@pytest.mark.parametrize("n_subjects", [2, 400])
+def test_every_group_of_a_large_tally(comparator, alphabet, n_subjects):
+    rng = np.random.default_rng(0)
+    templates = rng.integers(0, alphabet, (2300, 70), np.uint8)
+    pairs = Pairs(rng.integers(0, n_subjects, 2300), kind="all")
+    found = scoring.tally(comparator, templates, templates, pairs)
+    groups = pairs.persons * len(found.mated) // pairs.n_subjects
+    if found.binned:
+        unit = templates / np.linalg.norm(templates, axis=1, keepdims=True)
+        scores, slack = (1 + unit @ unit.T) / 2, found.scores[1] - found.scores[0]
+    else:
+        scores, slack = np.array([(row == templates).mean(axis=1) for row in templates]), 1e-12
+    same = pairs.subjects[:, None] == pairs.subjects
+    for counts, chosen in ((found.non_mated, ~same), (found.mated, np.triu(same, 1))):
+        sizes = np.bincount(groups, chosen.sum(axis=1))
+        assert np.array_equal(counts.sum(axis=1), sizes)
+        sums = np.bincount(groups, (scores * chosen).sum(axis=1))
+        assert (abs(counts @ found.scores - sums) <= slack * sizes).all()
+
+
 @pytest.mark.parametrize("bins", [64, 4096])
 def test_binned_rates_lie_within_their_stated_bound(monkeypatch, bins):
     rng = np.random.default_rng(0)

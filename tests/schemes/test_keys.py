@@ -1,9 +1,12 @@
+import copy
 import json
 import pickle
 import traceback
 
 import numpy as np
 import pytest
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from bob.bio.cancelable import BioHash, Key
 from bob.bio.cancelable.errors import InputError
@@ -51,6 +54,12 @@ def test_no_key_shows():
 def test_there_is_no_default_key():
     with pytest.raises(TypeError):
         BioHash()
+
+
+@pytest.mark.parametrize("purpose", [b"", b"short", bytes(range(256))])
+def test_derivation_is_hkdf(purpose):
+    expected = HKDF(SHA256(), 32, b"bob.bio.cancelable/1", purpose).derive(SECRET)
+    assert Key(SECRET).derive(purpose) == copy.deepcopy(Key(SECRET)).derive(purpose) == expected
 
 
 def test_keys_travel_and_seeds_repeat():

@@ -79,3 +79,9 @@ def test_a_matrix_over_the_limit_is_never_kept(monkeypatch):
     keyed = GaussianMap(stream(), 20, 20)
     keyed(np.ones((500, 20), np.float32))
     assert keyed._matrix is None
+
+
+@pytest.mark.parametrize("kind", [OrthogonalMap, GaussianMap])
+def test_rows_of_another_length_are_refused(kind):
+    with pytest.raises(ValueError, match="rows of 20 values"):
+        kind(stream(), 20, 20)(np.ones((2, 10), np.float32))

@@ -4,6 +4,7 @@ import sys
 import threading
 from types import SimpleNamespace
 
+import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from bob.bio.cancelable import compute
@@ -30,6 +31,22 @@ def test_threads_do_not_multiply():
     before = numpy_threads(None)
     assert {n for counts in compute.in_threads(numpy_threads, range(4)) for n in counts} <= {1}
     assert numpy_threads(None) == before
+
+
+def test_results_keep_their_order_and_the_earliest_error_is_raised():
+    assert compute.in_threads(abs, range(-99, 0)) == list(range(99, 0, -1))
+    with pytest.raises(KeyError, match="40"):
+        compute.in_threads(dict.fromkeys(range(40)).__getitem__, range(99))
+
+
+def test_a_forked_child_has_threads_of_its_own():
+    code = (
+        "import os, threading; from bob.bio.cancelable import compute;"
+        "compute.thread_count = compute._cores = lambda: 2;"
+        "meet = lambda: compute.in_threads(threading.Barrier(2).wait, [60, 60]);"
+        "meet(); child = os.fork(); print(sorted(meet()), flush=True); child and os.wait()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]).count(b"[0, 1]") == 2
 
 
 def test_overlapping_holders_restore_the_limit():

@@ -74,7 +74,7 @@ class Embeddings:
 
     def repeated_rows(self) -> int:
         """How many rows equal an earlier one."""
-        return len(self) - len(self._row_hashes())
+        return len(self) - len(set(self.row_hashes()))
 
     def require_others(self, background: "Embeddings") -> None:
         """Refuse a background that is not of other persons, in the same features."""
@@ -85,7 +85,7 @@ class Embeddings:
                 f"but {self.name} has {expected}."
             )
         labels = {*self.persons, *self.subjects} & {*background.persons, *background.subjects}
-        rows = self._row_hashes() & background._row_hashes()
+        rows = set(self.row_hashes()) & set(background.row_hashes())
         if labels or rows:
             shared = f"{len(labels):,} labels, such as '{min(labels)}'" if labels else "embeddings"
             raise InputError(
@@ -93,8 +93,9 @@ class Embeddings:
                 "The background must come from other persons."
             )
 
-    def _row_hashes(self) -> set[int]:
-        return {hash(row.tobytes()) for row in self.vectors}
+    def row_hashes(self) -> list[int]:
+        """A number for each row, which its copies share. It holds only within one process."""
+        return [hash(row.tobytes()) for row in self.vectors]
 
     def digest(self) -> str:
         """A SHA-256 of every value and label."""

@@ -99,8 +99,11 @@ class Key:
         block.update(purpose + b"\1")
         return block.finalize()
 
-    def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return type(self), (self._secret,)
+    def __getstate__(self) -> tuple[None, dict[str, bytes]]:
+        return None, {"_secret": self._secret}  # The HMAC cannot be pickled.
+
+    def __setstate__(self, state: tuple[None, dict[str, bytes]]) -> None:
+        Key.__init__(self, state[1]["_secret"])
 
     def __repr__(self) -> str:
         return f"Key(fingerprint={self.fingerprint!r})"

@@ -96,8 +96,9 @@ class Scoring:
         levels = comparator.levels(references.shape[1])
         self._binned = levels is None
         self._scores = self._lower_edges() if levels is None else levels
-        discrete = isinstance(comparator, EqualSymbols) and not self._binned
-        self._discrete = comparator if discrete else None
+        self._discrete: EqualSymbols | None = None
+        if isinstance(comparator, EqualSymbols) and not self._binned:
+            self._discrete = comparator
         self._keep = self._binned and pairs.n_mated + pairs.n_non_mated <= MAX_KEPT_SCORES
 
     def part(self, index: int, parts: int) -> Part:

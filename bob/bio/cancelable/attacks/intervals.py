@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..metrics import Estimate
+from ..metrics.estimate import Estimate, unseen_rate
 from ..protocol import codes
 from .victims import MIN_PERSONS
 
@@ -20,7 +20,7 @@ def mean_estimate(
         return Estimate(value, floor=floor, note=f"{note}; too few persons for an interval")
     drawn = np.random.default_rng(0).integers(len(sizes), size=(_REPLICATES, len(sizes)))
     low, high = np.quantile(sums[drawn].sum(axis=1) / sizes[drawn].sum(axis=1), [0.025, 0.975])
-    if values.dtype == bool:  # Resampling cannot see an outcome that never occurred.
-        unseen = 1 - 0.05 ** (1 / len(sizes))
+    if values.dtype == bool:
+        unseen = unseen_rate(len(sizes))
         low, high = min(low, 1 - unseen), max(high, unseen)
     return Estimate(value, float(min(low, value)), float(max(high, value)), floor, note)

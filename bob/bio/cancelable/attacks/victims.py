@@ -65,9 +65,8 @@ class Cast:
 
     def _known_by_other_names(self, attacked: np.ndarray, background: Embeddings) -> np.ndarray:
         """The victims' labels, and those of background persons who share a row with a victim."""
-        theirs = np.flatnonzero(np.isin(self._data.persons, attacked))
-        hashes = {hash(self._data.vectors[row].tobytes()) for row in theirs}
-        copies = [hash(row.tobytes()) in hashes for row in background.vectors]
+        theirs = self._data.take(np.isin(self._data.persons, attacked))
+        copies = np.isin(background.row_hashes(), theirs.row_hashes())
         return np.union1d(attacked, background.persons[copies])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..embeddings import Embeddings
 from ..metrics import Estimate
 from ..protocol import Pairs
-from ..report.published import SAMPLES
+from ..report.published import SIZES
 from ..results import Curve, DatasetInfo, Figure, Results, SchemeInfo, family
 from .job import Job, Outcome
 
@@ -19,7 +19,7 @@ def describe(data: Embeddings, pairs: Pairs, digest: str) -> DatasetInfo:
     sizes = np.bincount(pairs.subjects)
     if repeated := data.repeated_rows():
         notes.append(f"{repeated:,} row(s) repeat an earlier row, which distorts the error rates")
-    if (expected := SAMPLES.get(data.source, len(data))) != len(data):
+    if data.source in SIZES and (expected := SIZES[data.source].samples) != len(data):
         notes.append(
             f"{len(data):,} samples where the paper has {expected:,}, so the published figures "
             "are not comparable"

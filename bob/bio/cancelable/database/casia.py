@@ -17,7 +17,7 @@ from ..extractor.iris import UNWRAPPED, unusable
 from ..files import PathLike
 from ..settings import path_setting
 from .base import by_subject
-from .folder import Counts, FolderDatabase, Record, as_sample
+from .folder import FolderDatabase, Record, as_sample
 
 _TRAINING_PERSONS = 750
 _IMAGES_KEPT = 6
@@ -46,7 +46,6 @@ class CasiaThousandDatabase(FolderDatabase):
     name = "casia-thousand"
     setting = "bob.db.casia_thousand.directory"
     extensions = (".jpg",)
-    paper_counts = Counts(457, 2_742, 6_855, 103_978)
     note = (
         "This copy is counted before selection, as no image was decoded. The paper's counts are "
         "after it: six images an eye, without glasses or a failed segmentation. Its Table I counts "

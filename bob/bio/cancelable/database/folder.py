@@ -28,15 +28,6 @@ class Record(NamedTuple):
     group: str
 
 
-class Counts(NamedTuple):
-    """The size of an experiment; pairs are unordered."""
-
-    subjects: int
-    samples: int
-    mated: int
-    non_mated: int
-
-
 class FolderDatabase(PairedDatabase):
     """A data set in the user's folder, which is first read when samples are asked for.
 
@@ -53,7 +44,6 @@ class FolderDatabase(PairedDatabase):
     name: ClassVar[str]
     setting: ClassVar[str]
     """The ``bob config`` key of the folder."""
-    paper_counts: ClassVar[Counts]
     note: ClassVar[str]
     """What to know when comparing a copy's counts with the paper's."""
     extensions: tuple[str, ...]

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..extractor.extras import require
 from ..files import PathLike
 from ..settings import path_setting, setting
-from .folder import Counts, FolderDatabase, Record, as_sample
+from .folder import FolderDatabase, Record, as_sample
 from .mobio_catalogue import recordings
 
 _ANNOTATIONS = "bob.db.mobio.annotation_directory"
@@ -25,7 +25,6 @@ class _Mobio(FolderDatabase):
     ``"enrol-probe"`` keeps MOBIO's own groups and its five enrolment recordings for each client.
     """
 
-    paper_counts = Counts(150, 20_600, 1_516_300, 11_175)
     note = "The paper's Table I gives 22,952 = 152 x 151 non-mated pairs, too many for 150 clients."
 
     def catalogue(self) -> list[Record]:

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from .folder import Counts, FolderDatabase, Record
+from .folder import FolderDatabase, Record
 
 _PERSONS = 106
 _TEST_PERSONS = 53
@@ -18,7 +18,6 @@ class SdumlaDatabase(FolderDatabase):
     name = "sdumla"
     setting = "bob.db.sdumla.directory"
     extensions = (".bmp",)
-    paper_counts = Counts(318, 1_908, 4_770, 50_403)
     note = "The paper's Table I counts ordered pairs, which are twice these."
     _depth = 3
 

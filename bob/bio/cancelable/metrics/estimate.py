@@ -24,6 +24,11 @@ class Estimate(NamedTuple):
         return self._replace(note="; ".join(filter(None, [self.note, *notes])))
 
 
+def unseen_rate(trials: int) -> float:
+    """A 95% bound on the rate of what never occurred, which resampling cannot see."""
+    return 1 - 0.05 ** (1 / trials)
+
+
 def or_reason(measure: Callable[[], Estimate]) -> Estimate:
     """What ``measure`` returns, or why it cannot."""
     try:

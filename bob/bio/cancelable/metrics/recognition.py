@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from .counts import Counts, Tally
-from .estimate import Estimate, NotAvailable
+from .estimate import Estimate, NotAvailable, unseen_rate
 
 _DET_POINTS = 200
 _MAX_SUMMED = 10**7
@@ -150,8 +150,7 @@ def estimate_rates(tally: Tally, fmr_exponents: Iterable[int] = (2, 3)) -> dict[
         if not replicates:
             return Estimate(value, note=note or "too few persons for an interval")
         low, high = np.quantile([measure(replicate) for replicate in replicates], [0.025, 0.975])
-        # Resampling cannot see errors that never occurred; the rule of three allows for them.
-        unseen = 1 - 0.05 ** (1 / trials)
+        unseen = unseen_rate(trials)
         return Estimate(value, float(min(low, value)), float(max(high, value, unseen)), note=note)
 
     targets = {f"fnmr_at_fmr_1e-{k}": float(f"1e-{k}") for k in fmr_exponents}

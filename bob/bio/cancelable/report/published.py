@@ -3,6 +3,7 @@
 import csv
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 
 PAPER = "Otroshi Shahreza et al., Benchmarking of Cancelable Biometrics for Deep Templates"
 
@@ -14,11 +15,22 @@ DATASETS = {
     "casia-thousand": ("457", "13,710", "207,956", "2.05"),
 }
 
-SAMPLES = {
-    "cancelable-mobio-face": 20_600,
-    "cancelable-mobio-voice": 20_600,
-    "sdumla": 1908,
-    "casia-thousand": 2742,
+
+class Size(NamedTuple):
+    """The size of an experiment; pairs are unordered."""
+
+    subjects: int
+    samples: int
+    mated: int
+    non_mated: int
+
+
+#: What the paper's protocol gives on a complete copy of each data set.
+SIZES = {
+    "cancelable-mobio-face": Size(150, 20_600, 1_516_300, 11_175),
+    "cancelable-mobio-voice": Size(150, 20_600, 1_516_300, 11_175),
+    "sdumla": Size(318, 1_908, 4_770, 50_403),
+    "casia-thousand": Size(457, 2_742, 6_855, 103_978),
 }
 
 _MOBIO = "The published non-mated count is 152 x 151, which 150 subjects cannot give."

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg.lapack import strtri
 
 from ..compute import in_threads, kernel
+from ..errors import InputError
 from .stream import BLOCK_BYTES, Stream, fill_normal, to_normal
 
 MAX_MATRIX_BYTES = 2**28
@@ -52,6 +53,8 @@ class KeyedMap:
             self._matrix = self._build(self._stream.rewound())
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
+        if np.shape(X)[1:] != (self.n_in,):
+            raise InputError(f"This map takes rows of {self.n_in} values, not shape {np.shape(X)}.")
         if self._matrix is None and not self._stream.keys:
             self._spent += len(X) + _DRAWING_COST
             if self._spent > self._building_cost():

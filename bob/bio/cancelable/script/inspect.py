@@ -23,6 +23,7 @@ def inspect(name: str, show_all: bool, **options: Any) -> None:
     recording is opened. The exit status is 1 if a file that the benchmark needs is missing.
     """
     from ..database.base import pairs_of
+    from ..report.published import SIZES
 
     database = open_database(name, options)
     records = database.present("dev")
@@ -30,7 +31,7 @@ def inspect(name: str, show_all: bool, **options: Any) -> None:
     counts = (pairs.n_subjects, len(records), pairs.n_mated, pairs.n_non_mated)
     labels = ("subjects", "samples", "mated pairs", "non-mated pairs")
     click.echo(f"{name:<24}{'this copy':>12}{'the paper':>12}")
-    for label, found, published in zip(labels, counts, database.paper_counts, strict=True):
+    for label, found, published in zip(labels, counts, SIZES[database.name], strict=True):
         click.echo(f"{label:<24}{found:>12,}{published:>12,}")
     click.echo(f"\n{click.wrap_text(database.note)}\n")
     if "train" in database.groups():

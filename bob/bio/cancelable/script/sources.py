@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..errors import InputError
+from ..errors import InputError, describe
 
 DATABASES = {
     "cancelable-mobio-face": "MobioFaceDatabase",
@@ -73,6 +73,4 @@ def load_resource(name: str, kind: str, context: dict[str, Any]) -> Any:
     except InputError:
         raise
     except Exception as error:  # A config file may raise anything.
-        raise InputError(
-            f"Cannot load the {kind} {name}: {type(error).__name__}: {error}"
-        ) from error
+        raise InputError(f"Cannot load the {kind} {name}: {describe(error)}") from error
