@@ -56,7 +56,7 @@ def _words(symbols: np.ndarray, bits: int) -> tuple[np.ndarray, bool]:
         if whole < len(words):
             for j in range(np.uint64(length - whole * span)):
                 rest[j] = symbols[row, np.uint64(whole * span) + j]
-            words[whole, row], wrong = _word(rest, 0, bits, levels)
+            words[whole, row], wrong = _word(rest, np.int64(0), bits, levels)
             excess |= wrong
         if excess:
             return words, False

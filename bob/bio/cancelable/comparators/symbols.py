@@ -89,7 +89,7 @@ def _count_pairs(
     counts: np.ndarray,
 ) -> None:
     """Each tile of rows meets its partners, one group of them after another."""
-    rows = packed(templates, 1)
+    rows = packed(templates, np.int64(1))  # A literal would be compiled for separately.
     n, levels = len(templates), counts.shape[1]
     buffer = np.empty((min(n, _ROWS_AT_ONCE), LANES), np.uint16)
     own, slots, places = (
