@@ -22,7 +22,7 @@ from bob.bio.cancelable.scoring import tally
 from bob.bio.cancelable.synthetic import Recipe, generate, population
 from tests.reference import NAMES, paper_pairs, similarity, usual
 
-from .timing import Row, best, command
+from .timing import Row, best, command, once
 
 _BENCHMARK = "bio cancelable benchmark --no-attacks"
 _SAMPLED_KEYS = 10
@@ -108,7 +108,7 @@ def pipeline() -> Iterator[Row]:
         yield "1.5 million comparisons, start-up included", run(ours)[0], run("stock.py")[0]
         prepare([100] * 50, "paper")
         quick = best(partial(_in_this_process, ours, folder))
-        stock = _once(partial(_in_this_process, "stock.py", folder))
+        stock = once(partial(_in_this_process, "stock.py", folder))
         yield "paper's pairs of 5,000 samples, start-up aside", quick, stock
         prepare([192] * 50 + [110] * 100, "paper")
         for words in (ours, "mlp-hash", "iom-grp per-sample-keys"):
@@ -143,10 +143,10 @@ def _usual_benchmark() -> float:
     total = 0.0
     for name in NAMES:
         total += len(X) * np.median(
-            [_once(partial(usual, name, X[:1], k)) for k in range(_SAMPLED_KEYS)]
+            [once(partial(usual, name, X[:1], k)) for k in range(_SAMPLED_KEYS)]
         )
         total += subjects * best(partial(usual, name, X[: len(X) // subjects], 0))
-        total += _once(partial(usual, name, X, 0))
+        total += once(partial(usual, name, X, 0))
         T = usual(name, X[:1000], 0)
         a, b = mated[:, :_SAMPLED_PAIRS]
         start = time.perf_counter()
@@ -156,9 +156,3 @@ def _usual_benchmark() -> float:
         sides = np.resize(scores, non_mated.shape[1]) / 2, np.resize(scores, mated.shape[1])
         total += 2 * best(partial(bob.measure.eer, *sides))
     return total
-
-
-def _once(function: partial) -> float:
-    start = time.perf_counter()
-    function()
-    return time.perf_counter() - start

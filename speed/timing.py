@@ -1,5 +1,6 @@
 """Clocks."""
 
+import math
 import os
 import subprocess
 import sys
@@ -22,16 +23,19 @@ Row = tuple[str, float, float]
 """A case, our seconds, and the seconds of what it is compared with."""
 
 
+def once(function: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
+
+
 def best(function: Callable[[], object], budget: float = 0.4) -> float:
     """The least time of the calls that fit the budget. A first call of over 3 s stands alone."""
-    times: list[float] = []
-    while len(times) < 4 or sum(times) < budget:
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
-        if min(times) > 3:
-            break
-    return min(times)
+    least, spent, calls = math.inf, 0.0, 0
+    while not calls or (least <= 3 and (calls < 4 or spent < budget)):
+        seconds = once(function)
+        least, spent, calls = min(least, seconds), spent + seconds, calls + 1
+    return least
 
 
 def command(words: str, folder: str, threads: int | None = None) -> tuple[float, float]:

@@ -76,6 +76,14 @@ def _word(
 
 
 @kernel
+def lanes(rows: int, like: np.integer) -> np.ndarray:
+    """An empty array of shape (rows, LANES) whose vectors do not straddle cache lines."""
+    room = np.empty(rows * LANES + WORD, type(like))
+    start = (WORD - np.int64(room.ctypes.data) % WORD) // room.itemsize
+    return room[start : start + rows * LANES].reshape(rows, LANES)
+
+
+@kernel
 def tile(a: Packed, top: int, b: Packed, left: int, out: np.ndarray) -> None:
     """Set ``out[i, j]`` to the differences of reference ``top + i`` and probe ``left + j``.
 
@@ -94,7 +102,7 @@ def tile(a: Packed, top: int, b: Packed, left: int, out: np.ndarray) -> None:
 def _by_words(
     a: np.ndarray, top: int, b: np.ndarray, left: int, width: int, bits: int, out: np.ndarray
 ) -> None:
-    totals, first = np.empty(LANES, np.uint64), np.uint64(left)
+    totals, first = lanes(np.int64(1), np.uint64(0))[0], np.uint64(left)
     for row in range(len(out)):
         totals[:] = 0
         for w in range(len(a)):
@@ -109,7 +117,7 @@ def _by_words(
 def _by_tables(
     a: np.ndarray, top: int, b: np.ndarray, left: int, width: int, bits: int, out: np.ndarray
 ) -> None:
-    tables = np.empty((TABLES, 16, WORD // 8), np.uint64)
+    tables = lanes(np.int64(TABLES), np.uint64(0)).reshape(TABLES, 16, WORD // 8)
     probes, codes = np.empty((TABLES, WORD), np.uint8), np.empty((len(out), 2), np.uint64)
     probe_words, table_bytes, code_bytes = (
         probes.view(np.uint64),

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compute import kernel
 from .base import PAIRS_PER_THREAD, Comparator, Scorer, filled, largest_symbol
-from .differences import LANES, packed, tile
+from .differences import LANES, lanes, packed, tile
 
 _MAX_LEVELS = 8193  # Longer templates are binned, to bound a tally's size.
 _PACKED_ROWS = 3  # Packing repays itself if each side has this many rows.
@@ -67,7 +67,7 @@ def _fill_scores(
     if b.bits != a.bits:
         a = packed(references, b.bits)
     length = references.shape[1]
-    buffer = np.empty((min(len(out), _ROWS_AT_ONCE), LANES), type(sums))
+    buffer = lanes(min(len(out), _ROWS_AT_ONCE), sums)
     for top in range(0, len(out), _ROWS_AT_ONCE):
         differences = buffer[: len(out) - top]
         for left in range(0, len(probes), LANES):
@@ -91,7 +91,7 @@ def _count_pairs(
     """Each tile of rows meets its partners, one group of them after another."""
     rows = packed(templates, np.int64(1))  # A literal would be compiled for separately.
     n, levels = len(templates), counts.shape[1]
-    buffer = np.empty((min(n, _ROWS_AT_ONCE), LANES), np.uint16)
+    buffer = lanes(min(n, _ROWS_AT_ONCE), _SHORT)
     own, slots, places = (
         np.empty(LANES, np.int64),
         np.empty(LANES, np.uint32),
