@@ -1,5 +1,6 @@
 """Whole commands, as users run them."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import chdir
@@ -7,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 from distributed import Client, LocalCluster
@@ -58,6 +60,7 @@ def workers() -> Iterator[Row]:
     """The benchmark without attacks, on two threads or Dask workers beside one."""
     for name in ("synthetic-voice", "synthetic-face"):
         with TemporaryDirectory() as folder:
+            command(f"{_BENCHMARK} -o warm", folder)
             two, one = (command(f"{_BENCHMARK} {name} -o {n}", folder, n)[0] for n in (2, 1))
         yield f"{name}, threads, with start-up and report", two, one
         two, one = (
@@ -121,7 +124,12 @@ def _on_workers(
 ) -> tuple[float, Results]:
     """A benchmark on Dask worker processes, after a small one that makes them load their code."""
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=count, **local) as cluster, Client(cluster) as client:
+    # Dask sets its workers' variables in this process, where later commands would inherit them.
+    with (
+        patch.dict(os.environ),
+        LocalCluster(n_workers=count, **local) as cluster,
+        Client(cluster) as client,
+    ):
         run_benchmark(population(), schemes, options, client=client)
         start = time.perf_counter()
         results = run_benchmark(data, schemes, options, client=client)

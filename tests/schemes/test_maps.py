@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -85,3 +87,22 @@ def test_a_matrix_over_the_limit_is_never_kept(monkeypatch):
 def test_rows_of_another_length_are_refused(kind):
     with pytest.raises(ValueError, match="rows of 20 values"):
         kind(stream(), 20, 20)(np.ones((2, 10), np.float32))
+
+
+@pytest.mark.parametrize("count", [100, 10_000_000])
+def test_lent_draws_outlast_those_of_other_threads(count):
+    expected, lent = stream().read(count), stream().lend(count, np.uint8)
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(stream().split().lend, count, np.uint8).result()
+    assert np.array_equal(lent, expected)
+    assert not np.array_equal(other, expected)
+
+
+def test_a_scheme_may_keep_whatever_it_draws():
+    def draws(source):
+        yield source.read(50)
+        yield from (rule(50) for rule in (source.normal, source.uniform, source.signs))
+        yield from (source.integers(9, 50), source.permutation(50), source.read(50))
+
+    at_once = [drawn.tolist() for drawn in draws(stream())]
+    assert [drawn.tolist() for drawn in list(draws(stream()))] == at_once

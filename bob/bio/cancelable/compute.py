@@ -1,5 +1,6 @@
-"""Compiled kernels, and the threads that run them."""
+"""Compiled kernels, the threads that run them, and those threads' memory."""
 
+import math
 import os
 import threading
 from collections import deque
@@ -10,6 +11,7 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is controlled too)
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -33,6 +35,22 @@ def kernel(function: Callable[..., Any]) -> Any:
         return jit(cache=True)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
         return jit(cache=False)(function)
+
+
+class Scratch(threading.local):
+    """Memory that each thread uses again and again.
+
+    Dask has its workers return freed memory to the system at once. There, the page faults of a new
+    array cost twice as much as filling it with a key's draws.
+    """
+
+    def __init__(self, nbytes: int) -> None:
+        self._room = np.empty(nbytes, np.uint8)
+
+    def array(self, shape: tuple[int, ...], dtype: type) -> np.ndarray:
+        """An empty array, which this thread's next one may overwrite."""
+        fits = math.prod(shape) * np.dtype(dtype).itemsize <= len(self._room)
+        return np.ndarray(shape, dtype, self._room if fits else None)
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg.lapack import strtri
 
-from ..compute import in_threads, kernel
+from ..compute import Scratch, in_threads, kernel
 from ..errors import InputError
 from .stream import BLOCK_BYTES, Stream, fill_normal, to_normal
 
@@ -19,6 +19,7 @@ _FEW_ROWS = 96  # From here on, BLAS reflects faster than a loop does.
 _PANEL = 64  # Reflections that BLAS applies at once.
 _SIMD = 32  # Loops over a multiple of this many values have no slow remainder.
 _HALF_TRIANGLE = (np.triu(np.ones((_PANEL, _PANEL))) - np.eye(_PANEL) / 2).astype(np.float32)
+_vectors = Scratch(3 * BLOCK_BYTES)
 
 
 class KeyedMap:
@@ -88,7 +89,7 @@ class GaussianMap(KeyedMap):
         vectors = np.empty((self.n_out, self.n_in), np.float32)
 
         def fill(part: Stream, start: int, count: int) -> None:
-            fill_normal(part.read(count * self.n_in, np.int16), vectors[start:].ravel())
+            fill_normal(part.lend(count * self.n_in, np.int16), vectors[start:].ravel())
 
         self._in_panels(stream, 1, fill)
         return vectors.T
@@ -99,11 +100,13 @@ class GaussianMap(KeyedMap):
         Y = np.empty((keys, rows, self.n_out), np.float32)
 
         def fill(part: Stream, start: int, count: int) -> None:
+            draws = part.lend(count * self.n_in, np.int16)
             if rows == 1:
-                draws = part.read(count * self.n_in, np.int16).reshape(keys, -1)
-                _project(draws, X[:, 0], start, Y[:, 0])
+                _project(draws.reshape(keys, -1), X[:, 0], start, Y[:, 0])
             else:
-                Y[..., start : start + count] = X @ part.normal((count, self.n_in)).swapaxes(-1, -2)
+                vectors = _vectors.array((keys, count, self.n_in), np.float32)
+                fill_normal(draws.ravel(), vectors.ravel())
+                Y[..., start : start + count] = X @ vectors.swapaxes(1, 2)
 
         self._in_panels(stream, rows, fill)
         return Y.reshape(-1, self.n_out)
@@ -132,7 +135,8 @@ class OrthogonalMap(KeyedMap):
         if self._matrix is not None or len(Y) >= self.n_in:
             return super().transposed(Y)
         X = self._padded(Y)
-        for draws, first, count in reversed(list(self._panels(self._stream.rewound(), _PANEL))):
+        panels = self._panels(self._stream.rewound(), _PANEL)
+        for draws, first, count in reversed([(lent.copy(), i, n) for lent, i, n in panels]):
             rest = X[:, first:]
             V, T, signs = _as_product(draws, count, rest.shape[1])
             rest[:, :count] *= signs
@@ -164,12 +168,12 @@ class OrthogonalMap(KeyedMap):
     def _panels(self, stream: Stream, width: int) -> Iterator[tuple[np.ndarray, int, int]]:
         """The draws of up to ``width`` reflections at a time, the first's number, and how many.
 
-        The draws have a row for each key, which starts with ``_SIMD`` values that mean nothing.
+        The draws are lent, with a row for each key and a margin of ``_SIMD``.
         """
         for first in range(0, self.n_out, width):
             count, longest = min(width, self.n_out - first), max(self.n_in, self.n_out) - first
-            shape = math.prod(stream.keys), _SIMD + count * longest - count * (count - 1) // 2
-            yield stream.read_into(np.empty(shape, np.int16), _SIMD), first, count
+            draws = stream.lend(count * longest - count * (count - 1) // 2, np.int16, _SIMD)
+            yield np.atleast_2d(draws), first, count
 
 
 def keyed_maps(parameters: Any) -> list[KeyedMap]:

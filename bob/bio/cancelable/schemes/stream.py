@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from ..compute import kernel
+from ..compute import Scratch, kernel
 
 Shape = int | tuple[int, ...]
 
@@ -20,6 +20,7 @@ BLOCK_BYTES = 2**21
 """Bytes to draw at a time: few enough for the cache, and enough that threads seldom meet."""
 
 _ZEROS = memoryview(bytes(BLOCK_BYTES))
+_draws = Scratch(3 * BLOCK_BYTES)
 
 # Threads that pass the GIL to and fro at each short read are five times slower than one alone.
 _SHORT_BYTES = 2**15
@@ -55,10 +56,14 @@ class Stream:
 
     def read(self, count: int, dtype: type = np.uint8) -> np.ndarray:
         """The next ``count`` integers, little-endian."""
-        return self.read_into(np.empty((*self.keys, count), dtype))
+        return self.lend(count, dtype).copy()
 
-    def read_into(self, values: np.ndarray, margin: int = 0) -> np.ndarray:
-        """Fill each key's row of ``values``, except for its first ``margin`` entries."""
+    def lend(self, count: int, dtype: type, margin: int = 0) -> np.ndarray:
+        """As :meth:`read`, but valid only until this thread's next draw from any stream.
+
+        Each key's row starts with ``margin`` further entries, which mean nothing.
+        """
+        values = _draws.array((*self.keys, margin + count), dtype)
         width = values.shape[-1] * values.itemsize
         octets, skipped = values.data.cast("B"), margin * values.itemsize
         if not self.keys:
@@ -94,7 +99,7 @@ class Stream:
 
     def _drawn(self, shape: Shape, dtype: type, rule: Callable[..., Any], *more: int) -> np.ndarray:
         shape = shape if isinstance(shape, tuple) else (shape,)
-        return rule(self.read(math.prod(shape), dtype).ravel(), *more).reshape(self.keys + shape)
+        return rule(self.lend(math.prod(shape), dtype).ravel(), *more).reshape(self.keys + shape)
 
     def _encrypt(self, octets: memoryview, skipped: int, width: int) -> None:
         if not self._ciphers:
