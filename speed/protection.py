@@ -11,7 +11,7 @@ from bob.bio.cancelable import Key
 from bob.bio.cancelable.schemes import PAPER_SCHEMES, Scheme
 from tests.reference import binarise, bloom, usual
 
-from .timing import Row, best
+from .timing import Row, best, once
 
 FEATURES = (128, 500, 512, 1920)
 _KEY = Key.generate()
@@ -44,11 +44,14 @@ def one_key() -> Iterator[Row]:
 
 
 def growth() -> Iterator[Row]:
-    """A tenth of the rows, beside all 100,000, of 512 features."""
+    """A mean tenth of 100,000 rows of 512 features, beside all of them in one call."""
     X = _rows(100_000, 512)
     biohash = PAPER_SCHEMES[0](_KEY)
     for case, run in (("one key", biohash.transform), ("fresh keys", partial(_fresh, biohash))):
-        yield f"biohash, {case}", best(partial(run, X[:10_000])), best(partial(run, X))
+        # Both sides last equally long, so that neither is likelier to find a quiet moment.
+        rounds = [[once(partial(run, part)) for part in (*np.split(X, 10), X)] for _ in range(4)]
+        tenth, whole = min(np.mean(r[:-1]) for r in rounds), min(r[-1] for r in rounds)
+        yield f"biohash, {case}", float(tenth), whole
 
 
 def _rows(n: int, d: int) -> np.ndarray:

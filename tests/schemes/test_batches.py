@@ -82,3 +82,11 @@ def test_the_first_largest_value_wins(choices, dtype):
             return values
 
     assert np.array_equal(Given(KEY).apply(None, np.eye(3)), values.argmax(axis=2))
+
+
+@pytest.mark.parametrize("keys", [2, 100, 6000])
+def test_a_bad_row_keeps_its_number_among_many_keys(keys):
+    X = np.ones((6000, 16))
+    X[4321] = 0
+    with pytest.raises(InputError, match="Row 4321 "):
+        BioHash(KEY).transform(X, np.arange(6000) % keys)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -126,14 +126,14 @@ class Scheme(TransformerMixin, BaseEstimator):
         """What :meth:`draw` gives under a key ID. It is as secret as the key."""
         return self._draw(self._purpose(n_features), n_features, key_id)
 
-    def prepare(self, X: np.ndarray, first_row: int = 0) -> np.ndarray:
+    def prepare(self, X: np.ndarray, numbers: Sequence[int] = ()) -> np.ndarray:
         """The rows as :meth:`apply` sees them: centred if asked, float32, of length 1."""
-        unit = unit_rows(X, first_row)
+        unit = unit_rows(X, numbers)
         if not self.centre:
             return unit
         if not hasattr(self, "mean_"):
             raise InputError("centre=True needs fit() first, on embeddings of other subjects.")
-        return unit_rows(unit - self.mean_, first_row)
+        return unit_rows(unit - self.mean_, numbers)
 
     def _purpose(self, n_features: int) -> bytes:
         if not isinstance(self.key, Key):
@@ -176,18 +176,18 @@ class Scheme(TransformerMixin, BaseEstimator):
             )
         purpose = self._purpose(d)
         groups = {} if key_ids is None else rows_by_key_id(key_ids, n)
+
+        def prepared(rows: slice | list[int]) -> np.ndarray:
+            return self.prepare(X[rows], range(n)[rows] if isinstance(rows, slice) else rows)
+
         if len(groups) > 1:
-            draw, side_by_side = partial(self._draw, purpose, d), self._side_by_side
-            return under_many_keys(
-                step, draw, self.prepare(X), groups, self._rows_at_once, side_by_side
-            )
+            draw, size = partial(self._draw, purpose, d), self._rows_at_once
+            return under_many_keys(step, draw, prepared, groups, size, self._side_by_side)
         key_id = next(iter(groups), None)
         parameters = remembered(
             self, self.key, purpose, key_id, lambda: self._draw(purpose, d, key_id)
         )
-        return under_one_key(
-            step, parameters, lambda rows: self.prepare(X[rows], rows.start), n, self._rows_at_once
-        )
+        return under_one_key(step, parameters, prepared, n, self._rows_at_once)
 
     def __sklearn_is_fitted__(self) -> bool:
         return not self.centre or hasattr(self, "mean_")

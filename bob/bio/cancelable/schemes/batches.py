@@ -37,12 +37,12 @@ def under_one_key(
 def under_many_keys(
     step: Step,
     draw: Callable[[Any], Any],
-    X: np.ndarray,
+    prepared: Callable[[list[int]], np.ndarray],
     groups: dict[str, list[int]],
     size: int,
     side_by_side: bool,
 ) -> np.ndarray:
-    """The results of prepared rows, in ``groups`` by key ID.
+    """The results of the rows in ``groups``, by key ID, which are prepared a batch at a time.
 
     With ``side_by_side``, keys that have equally few rows go to ``draw`` in lists.
     """
@@ -64,12 +64,12 @@ def under_many_keys(
     def protect(labels: str | list[str]) -> tuple[list[int], np.ndarray]:
         if isinstance(labels, list):
             rows = [row for label in labels for row in groups[label]]
-            return rows, step(draw(labels), X[rows])
+            return rows, step(draw(labels), prepared(rows))
         rows, own = groups[labels], parameters if labels == first else draw(labels)
-        return rows, under_one_key(step, own, lambda block: X[rows[block]], len(rows), size)
+        return rows, under_one_key(step, own, lambda block: prepared(rows[block]), len(rows), size)
 
     threads = fitting <= _LARGE_KEYS or (side_by_side and fitting <= _SMALL_KEYS)
-    return _gathered(protect, batches, len(X), threads)
+    return _gathered(protect, batches, sum(map(len, groups.values())), threads)
 
 
 def _gathered(

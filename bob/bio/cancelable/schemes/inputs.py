@@ -1,7 +1,7 @@
 """Checks on what a scheme is given."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,13 +49,13 @@ def as_matrix(X: Any) -> np.ndarray:
     return X
 
 
-def unit_rows(X: np.ndarray, first_row: int = 0) -> np.ndarray:
-    """A float32 copy with rows of length 1. Messages count rows from ``first_row``."""
+def unit_rows(X: np.ndarray, numbers: Sequence[int] = ()) -> np.ndarray:
+    """A float32 copy with rows of length 1. Messages give rows their ``numbers``, if any."""
     out = np.empty(X.shape, np.float32)
     bad = _normalise(np.ascontiguousarray(X), out)
     if bad >= 0:
         fault = "holds NaN or infinity" if X[bad].any() else "is all zeros"
-        raise InputError(f"Row {first_row + bad} of X {fault}.")
+        raise InputError(f"Row {numbers[bad] if numbers else bad} of X {fault}.")
     return out
 
 
