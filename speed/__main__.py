@@ -1,4 +1,4 @@
-"""python -m speed [JOB...]: all jobs take about 40 minutes on two cores."""
+"""python -m speed [JOB...]: all jobs take about half an hour on two cores."""
 
 import os
 from importlib import import_module
