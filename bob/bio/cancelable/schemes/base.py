@@ -126,14 +126,14 @@ class Scheme(TransformerMixin, BaseEstimator):
         """What :meth:`draw` gives under a key ID. It is as secret as the key."""
         return self._draw(self._purpose(n_features), n_features, key_id)
 
-    def prepare(self, X: np.ndarray, numbers: Sequence[int] = ()) -> np.ndarray:
+    def prepare(self, X: np.ndarray, row_numbers: Sequence[int] = ()) -> np.ndarray:
         """The rows as :meth:`apply` sees them: centred if asked, float32, of length 1."""
-        unit = unit_rows(X, numbers)
+        unit = unit_rows(X, row_numbers)
         if not self.centre:
             return unit
         if not hasattr(self, "mean_"):
             raise InputError("centre=True needs fit() first, on embeddings of other subjects.")
-        return unit_rows(unit - self.mean_, numbers)
+        return unit_rows(unit - self.mean_, row_numbers)
 
     def _purpose(self, n_features: int) -> bytes:
         if not isinstance(self.key, Key):

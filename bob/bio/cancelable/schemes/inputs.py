@@ -49,13 +49,13 @@ def as_matrix(X: Any) -> np.ndarray:
     return X
 
 
-def unit_rows(X: np.ndarray, numbers: Sequence[int] = ()) -> np.ndarray:
-    """A float32 copy with rows of length 1. Messages give rows their ``numbers``, if any."""
+def unit_rows(X: np.ndarray, row_numbers: Sequence[int] = ()) -> np.ndarray:
+    """A float32 copy with rows of length 1. Messages name rows by ``row_numbers``, if given."""
     out = np.empty(X.shape, np.float32)
     bad = _normalise(np.ascontiguousarray(X), out)
     if bad >= 0:
         fault = "holds NaN or infinity" if X[bad].any() else "is all zeros"
-        raise InputError(f"Row {numbers[bad] if numbers else bad} of X {fault}.")
+        raise InputError(f"Row {row_numbers[bad] if row_numbers else bad} of X {fault}.")
     return out
 
 

@@ -89,7 +89,7 @@ class GaussianMap(KeyedMap):
         vectors = np.empty((self.n_out, self.n_in), np.float32)
 
         def fill(part: Stream, start: int, count: int) -> None:
-            fill_normal(part.lend(count * self.n_in, np.int16), vectors[start:].ravel())
+            part.normal_into(vectors[start : start + count])
 
         self._in_panels(stream, 1, fill)
         return vectors.T
@@ -100,12 +100,11 @@ class GaussianMap(KeyedMap):
         Y = np.empty((keys, rows, self.n_out), np.float32)
 
         def fill(part: Stream, start: int, count: int) -> None:
-            draws = part.lend(count * self.n_in, np.int16)
             if rows == 1:
-                _project(draws.reshape(keys, -1), X[:, 0], start, Y[:, 0])
+                draws = part.lend(count * self.n_in, np.int16).reshape(keys, -1)
+                _project(draws, X[:, 0], start, Y[:, 0])
             else:
-                vectors = _vectors.array((keys, count, self.n_in), np.float32)
-                fill_normal(draws.ravel(), vectors.ravel())
+                vectors = part.normal_into(_vectors.array((keys, count, self.n_in), np.float32))
                 Y[..., start : start + count] = X @ vectors.swapaxes(1, 2)
 
         self._in_panels(stream, rows, fill)

@@ -66,16 +66,18 @@ class Stream:
         values = _draws.array((*self.keys, margin + count), dtype)
         width = values.shape[-1] * values.itemsize
         octets, skipped = values.data.cast("B"), margin * values.itemsize
-        if not self.keys:
+        with _short_reads if self.keys and width < _SHORT_BYTES else nullcontext():
             self._encrypt(octets, skipped, width)
-        else:
-            with _short_reads if width < _SHORT_BYTES else nullcontext():
-                self._encrypt(octets, skipped, width)
         return values
 
     def normal(self, shape: Shape) -> np.ndarray:
         """Standard normal float32 values."""
-        return self._drawn(shape, np.int16, _normal)
+        return self.normal_into(np.empty(self.keys + _axes(shape), np.float32))
+
+    def normal_into(self, out: np.ndarray) -> np.ndarray:
+        """As :meth:`normal`, into a contiguous array that holds each key's values in turn."""
+        fill_normal(self.lend(out.size // math.prod(self.keys), np.int16).ravel(), out.ravel())
+        return out
 
     def uniform(self, shape: Shape) -> np.ndarray:
         """float32 values in (0, 1]."""
@@ -98,7 +100,7 @@ class Stream:
         return self._drawn((count, keep), np.uint32, _shuffle, count, n, keep)
 
     def _drawn(self, shape: Shape, dtype: type, rule: Callable[..., Any], *more: int) -> np.ndarray:
-        shape = shape if isinstance(shape, tuple) else (shape,)
+        shape = _axes(shape)
         return rule(self.lend(math.prod(shape), dtype).ravel(), *more).reshape(self.keys + shape)
 
     def _encrypt(self, octets: memoryview, skipped: int, width: int) -> None:
@@ -111,6 +113,10 @@ class Stream:
             for cipher in self._ciphers:
                 cipher.update_into(zeros, octets[start:])
                 start += width
+
+
+def _axes(shape: Shape) -> tuple[int, ...]:
+    return shape if isinstance(shape, tuple) else (shape,)
 
 
 @kernel
@@ -133,12 +139,6 @@ def to_normal(draw: int) -> np.float32:
 def fill_normal(draws: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(draws)):
         out[i] = to_normal(draws[i])
-
-
-def _normal(draws: np.ndarray) -> np.ndarray:
-    out = np.empty(len(draws), np.float32)
-    fill_normal(draws, out)
-    return out
 
 
 @kernel
