@@ -10,7 +10,7 @@ import pytest
 from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_limits
 
-from bob.bio.cancelable import grid
+from bob.bio.cancelable._runtime import grid
 from bob.bio.cancelable.benchmark import Options, run_benchmark, tasks
 from bob.bio.cancelable.embeddings import Embeddings
 from bob.bio.cancelable.synthetic import population

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from reference import NAMES
 
-from bob.bio.cancelable import BioHash, Key, catalogue
+from bob.bio.cancelable import BioHash, Key
+from bob.bio.cancelable.schemes import catalogue
 from bob.bio.cancelable.synthetic import population
 
 QUICK = "bio cancelable benchmark --no-attacks --scenario stolen"

@@ -8,7 +8,7 @@ from reference import NAMES
 
 from bob.bio.base.score.load import split
 from bob.bio.cancelable import BioHash, Key
-from bob.bio.cancelable.catalogue import one_variant
+from bob.bio.cancelable.schemes.catalogue import one_variant
 from bob.bio.cancelable.synthetic import population
 from bob.bio.cancelable.template_files import TemplateFile
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from bob.bio.cancelable import compute
+from bob.bio.cancelable._runtime import compute
 
 
 def test_threads_follow_the_blas_limit():

@@ -12,7 +12,7 @@ import pytest
 from reference import from_the_manual
 
 from bob.bio.cancelable import Key
-from bob.bio.cancelable.catalogue import one_variant
+from bob.bio.cancelable.schemes.catalogue import one_variant
 
 VECTORS = json.loads(Path(__file__).with_name("vectors.json").read_text())
 SECRET = bytes.fromhex(VECTORS["key"])

@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._runtime.files import PathLike, atomic
 from .errors import MAX_FEATURES, InputError
-from .files import PathLike, atomic
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from typing import Self
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.hmac import HMAC
 
+from ._runtime.files import KEY_FILE_FORMAT, PathLike, atomic
 from .errors import InputError
-from .files import KEY_FILE_FORMAT, PathLike, atomic
 
 DERIVATION_VERSION = 1
 """Changes whenever the same key and embedding would give another template."""

@@ -8,8 +8,8 @@ from dataclasses import astuple, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
+from ._runtime.files import PathLike, as_cell, atomic, from_cell
 from .errors import InputError
-from .files import PathLike, as_cell, atomic, from_cell
 
 FORMAT_VERSION = 1
 FIGURES_FILE = "results.csv"

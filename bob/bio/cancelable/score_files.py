@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas._libs.parsers import STR_NA_VALUES
 
+from ._runtime.files import PathLike, as_cell, atomic
 from .errors import InputError
-from .files import PathLike, as_cell, atomic
 
 MAX_SCORES = 10**9
 """About 50 GB of text."""

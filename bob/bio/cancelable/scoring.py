@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ._runtime.compute import in_threads, kernel, thread_count
 from .comparators import Comparator, EqualSymbols, Scorer
-from .compute import in_threads, kernel, thread_count
 from .metrics import Counts, Tally
 from .protocol import Pairs
 

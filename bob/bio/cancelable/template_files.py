@@ -8,15 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from .catalogue import Variant, installed_scheme
+from ._runtime.files import PathLike, atomic
 from .comparators import Comparator
 from .embeddings import Embeddings
 from .errors import InputError
-from .files import PathLike, atomic
 from .keys import DERIVATION_VERSION, Key
 from .protocol import key_ids
 from .readers.containers import open_npz
 from .readers.options import about
+from .schemes.catalogue import Variant, installed_scheme
 
 FORMAT = "bob.bio.cancelable templates"
 FORMAT_VERSION = 1

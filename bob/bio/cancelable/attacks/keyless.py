@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
+from .._runtime.compute import kernel
 from ..comparators import BloomDistance, Comparator, Cosine, EqualSymbols
-from ..compute import kernel
 from ..schemes import QuantisedScheme, Scheme
 from .channels.bloom import marked_words
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..catalogue import Variant
 from ..embeddings import Embeddings
 from ..errors import InputError
 from ..keys import Key
@@ -12,6 +11,7 @@ from ..metrics import Estimate
 from ..protocol import SCENARIOS
 from ..results import BASELINE
 from ..schemes import Scheme
+from ..schemes.catalogue import Variant
 
 ATTACKED_SCENARIOS = ("stolen", "per-sample")
 MAX_REPEATS = 1000

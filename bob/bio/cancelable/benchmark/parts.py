@@ -6,9 +6,9 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from .._runtime.files import atomic
+from .._runtime.fingerprint import fingerprint
 from ..embeddings import Embeddings
-from ..files import atomic
-from ..fingerprint import fingerprint
 from ..protocol import key_ids
 from .job import Job, Options, Outcome
 

@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..catalogue import Variant, variants
-from ..compute import one_thread_each
+from .._runtime.compute import one_thread_each
+from .._runtime.dask_tasks import execute
+from .._runtime.files import PathLike
 from ..embeddings import Embeddings
 from ..errors import InputError, describe
-from ..files import PathLike
-from ..graphs import execute
 from ..keys import Key
 from ..results import Results
 from ..schemes import Scheme
+from ..schemes.catalogue import Variant, variants
 from . import summary
-from .graph import Planner
 from .job import ATTACKED_SCENARIOS, Job, Options, Outcome
 from .parts import Parts, part_name, versions
+from .planner import Planner
 
 Progress = Callable[[int, int], None]
 

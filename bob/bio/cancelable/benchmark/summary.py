@@ -7,8 +7,8 @@ import numpy as np
 
 from ..embeddings import Embeddings
 from ..metrics import Estimate
+from ..paper.published import SIZES
 from ..protocol import Pairs
-from ..report.published import SIZES
 from ..results import Curve, DatasetInfo, Figure, Results, SchemeInfo, family
 from .job import Job, Outcome
 

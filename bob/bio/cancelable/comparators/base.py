@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..compute import in_threads, thread_count
+from .._runtime.compute import in_threads, thread_count
 from ..errors import InputError
 
 Scorer = Callable[[slice, slice], np.ndarray]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..compute import kernel
+from .._runtime.compute import kernel
+from .._runtime.simd import popcount
 from ..errors import InputError
-from ..simd import popcount
 from .base import Comparator, Scorer, filled, largest_symbol
 
 # Divisible by 1 to 8, so sums for blocks of up to four words are exact and equal scores tie.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute import kernel
-from ..simd import TABLES, WORD, add_rows, eight_bytes, popcount, unequal
+from .._runtime.compute import kernel
+from .._runtime.simd import TABLES, WORD, add_rows, eight_bytes, popcount, unequal
 
 LANES = 2 * WORD
 """Probes in a tile."""

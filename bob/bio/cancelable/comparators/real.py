@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compute import kernel
+from .._runtime.compute import kernel
 from ..errors import InputError
 from .base import Comparator, Scorer, largest_symbol
 

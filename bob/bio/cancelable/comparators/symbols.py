@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compute import kernel
+from .._runtime.compute import kernel
 from .base import PAIRS_PER_THREAD, Comparator, Scorer, filled, largest_symbol
 from .differences import LANES, lanes, packed, tile
 

@@ -1,5 +1,5 @@
 """An SGE client, set up by `bob config`."""
 
-from bob.bio.cancelable import grid
+from bob.bio.cancelable._runtime import grid
 
 dask_client = grid.adaptive_client("sge")

@@ -9,13 +9,13 @@ from tqdm import tqdm
 
 from bob.pipelines import Sample
 
-from ..compute import in_threads
+from .._runtime.compute import in_threads
+from .._runtime.files import PathLike
+from .._runtime.settings import path_setting
+from ..acquisition.embedding import Failure, load
 from ..errors import InputError
-from ..extraction.embedding import Failure, load
 from ..extractor.extras import require
 from ..extractor.iris import UNWRAPPED, unusable
-from ..files import PathLike
-from ..settings import path_setting
 from .base import by_subject
 from .folder import FolderDatabase, Record, as_sample
 

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from bob.pipelines import DelayedSample, Sample
 
+from .._runtime.files import PathLike
+from .._runtime.settings import path_setting
 from ..errors import InputError
-from ..files import PathLike
-from ..settings import path_setting
 from .base import PairedDatabase
 from .images import read_image
 from .search import find_files

@@ -8,10 +8,10 @@ import numpy as np
 
 from bob.pipelines import Sample
 
+from .._runtime.files import PathLike
+from .._runtime.settings import path_setting, setting
 from ..errors import InputError
 from ..extractor.extras import require
-from ..files import PathLike
-from ..settings import path_setting, setting
 from .folder import FolderDatabase, Record, as_sample
 from .mobio_catalogue import recordings
 

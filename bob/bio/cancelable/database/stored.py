@@ -7,8 +7,8 @@ import numpy as np
 
 from bob.pipelines import DelayedSample, Sample
 
+from .._runtime.files import PathLike
 from ..embeddings import Embeddings
-from ..files import PathLike
 from ..readers import read_embeddings
 from .base import PairedDatabase
 

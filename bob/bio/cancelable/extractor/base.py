@@ -13,9 +13,9 @@ from bob.bio.base.algorithm import Distance
 from bob.bio.base.pipelines import PipelineSimple
 from bob.pipelines import wrap
 
+from .._runtime.files import PathLike
+from .._runtime.settings import OURS, path_setting
 from ..errors import InputError, describe
-from ..files import PathLike
-from ..settings import OURS, path_setting
 from .extras import require
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from .._runtime.files import PathLike
 from ..errors import InputError
-from ..files import PathLike
 from .base import Network
 
 _SIZE = (112, 112)

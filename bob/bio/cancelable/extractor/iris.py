@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..extraction import Failure
+from ..acquisition import Failure
 from .base import Step, TrainedNetwork
 from .extras import require
 

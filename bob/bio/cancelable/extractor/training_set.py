@@ -10,9 +10,9 @@ from tqdm import tqdm
 
 from bob.pipelines import Sample
 
-from ..compute import in_threads
+from .._runtime.compute import in_threads
+from ..acquisition.embedding import Failure, load
 from ..errors import InputError
-from ..extraction.embedding import Failure, load
 from ..protocol import codes
 from .iris import IrisUnwrapper
 

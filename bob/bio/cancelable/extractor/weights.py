@@ -8,8 +8,8 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
+from .._runtime.files import atomic
 from ..errors import InputError
-from ..files import atomic
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 

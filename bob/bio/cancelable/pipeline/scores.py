@@ -13,11 +13,11 @@ from dask.delayed import Delayed
 from bob.pipelines import Sample, SampleSet
 
 from .. import score_files
-from ..compute import one_thread_each
+from .._runtime.compute import one_thread_each
+from .._runtime.dask_tasks import task
+from ..acquisition import Failure
 from ..embeddings import numbered_samples
 from ..errors import InputError
-from ..extraction import Failure
-from ..graphs import task
 from ..protocol import split_rows
 from ..schemes import Scheme
 from .steps import TemplateComparison, Templates, Vectors, labels_of, protect

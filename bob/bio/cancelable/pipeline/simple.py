@@ -11,11 +11,11 @@ from sklearn.pipeline import Pipeline
 from bob.bio.base.pipelines import BioAlgDaskWrapper, PipelineSimple
 from bob.pipelines import Sample, SampleSet, estimator_requires_fit
 
+from .._runtime.dask_tasks import constant, task
+from .._runtime.files import PathLike
+from ..acquisition import EmbeddingCache
+from ..acquisition.embedding import attempt, settle
 from ..errors import InputError
-from ..extraction import EmbeddingCache
-from ..extraction.embedding import attempt, settle
-from ..files import PathLike
-from ..graphs import constant, task
 from ..protocol import key_ids
 from ..schemes import Scheme
 from .guard import guard_command

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from bob.bio.base.pipelines import BioAlgCheckpointWrapper, BioAlgorithm
 from bob.pipelines import Sample, SampleSet
 
+from ..acquisition import Failure, embed
 from ..errors import InputError
-from ..extraction import Failure, embed
 from ..protocol import key_ids
 from ..schemes import Scheme
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from sklearn.base import clone
 
-from ..catalogue import one_variant, schemes_among
+from .._runtime.settings import KEY_FILE, OURS, number_setting, path_setting
 from ..database.words import only_listed
 from ..errors import InputError, plain_errors
 from ..keys import Key
 from ..schemes import Scheme
-from ..settings import KEY_FILE, OURS, number_setting, path_setting
+from ..schemes.catalogue import one_variant, schemes_among
 from .simple import ProtectedPipeline, protect_pipeline
 
 Names = dict[str, Any]

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from .._runtime.files import PathLike
 from ..embeddings import Embeddings
 from ..errors import MAX_TEMPLATE_LENGTH, InputError
-from ..files import PathLike
 from .containers import open_hdf5, open_npy, open_npz
 from .folders import read_folder
 from .matching import Side

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._runtime.files import PathLike
 from ..errors import MAX_ARRAY_VALUES, MAX_FEATURES, InputError
-from ..files import PathLike
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
+from .._runtime.files import PathLike
 from ..errors import InputError
-from ..files import PathLike
 from . import names
 from .columns import Table, numbers
 from .containers import npy_array

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from ..files import file_name
+from .._runtime.files import file_name
 from .det import draw_det
 from .distributions import Panel, draw_distributions
 from .measures import SCENARIO_TITLES

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import gaussian_filter1d
 
-from ..files import atomic
+from .._runtime.files import atomic
 from .measures import measure
 from .style import Grid, house_style, label, rendered
 

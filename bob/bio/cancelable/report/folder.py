@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ..files import PathLike, atomic
+from .._runtime.files import PathLike, atomic
 from ..results import Results
 from .charts import all_charts
 from .latex import as_latex, document

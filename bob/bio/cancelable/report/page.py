@@ -7,9 +7,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
+from ..paper.published import PAPER
 from ..results import Results
 from . import charts, summary, tables
-from .published import PAPER
 from .style import Looks
 from .view import View, printable, scheme_title
 

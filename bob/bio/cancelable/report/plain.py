@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
-from ..files import as_cell
+from .._runtime.files import as_cell
 from ..results import Results
 from .measures import Measure
 from .summary import NO_PROOF, control_checks, summaries

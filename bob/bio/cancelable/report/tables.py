@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, groupby
 
+from ..paper import published
 from ..results import BASELINE
-from . import published
 from .measures import ATTACK, FNMR, SCENARIO_TITLES, SPREAD, TEMPLATES, Measure, measure
 from .view import View, printable, scheme_title
 

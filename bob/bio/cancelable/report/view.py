@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..files import file_name
+from .._runtime.files import file_name
 from ..results import (
     BASELINE,
     CONTROLS,

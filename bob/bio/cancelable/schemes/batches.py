@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compute import in_threads, thread_count
+from .._runtime.compute import in_threads, thread_count
 from .maps import keyed_maps, size_of
 
 Step = Callable[[Any, np.ndarray], np.ndarray]

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._runtime.compute import kernel
 from ..comparators import BloomDistance, Comparator
-from ..compute import kernel
 from ..errors import MAX_FEATURES, MAX_TEMPLATE_LENGTH, InputError
 from ..keys import Key
 from .base import Scheme

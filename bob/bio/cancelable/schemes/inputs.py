@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
-from ..compute import kernel
+from .._runtime.compute import kernel
 from ..errors import MAX_FEATURES, InputError
 
 _LABELS = (str, int, numbers.Integral)  # The last is slow to test for.

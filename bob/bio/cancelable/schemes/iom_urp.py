@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compute import kernel
+from .._runtime.compute import kernel
 from ..keys import Key
 from .inputs import whole
 from .quantised import MAX_CHOICES, QuantisedScheme

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg.lapack import strtri
 
-from ..compute import Scratch, in_threads, kernel
+from .._runtime.compute import Scratch, in_threads, kernel
 from ..errors import InputError
 from .stream import BLOCK_BYTES, Stream, fill_normal, to_normal
 

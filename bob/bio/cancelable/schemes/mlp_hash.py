@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compute import kernel
+from .._runtime.compute import kernel
 from ..errors import MAX_FEATURES, InputError
 from ..keys import Key
 from .inputs import whole

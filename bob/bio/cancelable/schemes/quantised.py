@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._runtime.compute import kernel
+from .._runtime.simd import first_largest
 from ..comparators import Asymmetric, Comparator, EqualSymbols
-from ..compute import kernel
 from ..errors import MAX_TEMPLATE_LENGTH
-from ..simd import first_largest
 from .base import Scheme
 from .inputs import whole
 

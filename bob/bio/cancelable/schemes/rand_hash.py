@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute import kernel
+from .._runtime.compute import kernel
 from ..keys import Key
 from .quantised import QuantisedScheme
 from .stream import Stream

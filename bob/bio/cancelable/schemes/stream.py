@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from ..compute import Scratch, kernel
+from .._runtime.compute import Scratch, kernel
 
 Shape = int | tuple[int, ...]
 

@@ -21,7 +21,7 @@ Examples:
 def _read_config(ctx: click.Context, _option: click.Parameter, path: Path | None) -> None:
     if path is None:
         return
-    from ..catalogue import run_file
+    from ..schemes.catalogue import run_file
 
     names = run_file(path)
     settings = {option.name: option for option in ctx.command.params if option.name in names}
@@ -105,8 +105,8 @@ def benchmark(
     baseline and the controls always run.
     """
     from ..benchmark import Options, run_benchmark
-    from ..catalogue import variants
     from ..report import text_tables, write_report
+    from ..schemes.catalogue import variants
     from .data import read_data
 
     chosen = variants(schemes)

@@ -33,8 +33,8 @@ def compare(references: Path, probes: Path, output: Path, scheme: str | None) ->
     import numpy as np
 
     from .. import score_files
-    from ..catalogue import one_variant
-    from ..files import require_distinct
+    from .._runtime.files import require_distinct
+    from ..schemes.catalogue import one_variant
     from ..template_files import TemplateFile
 
     require_distinct(output, references, probes)

@@ -80,7 +80,7 @@ def extract(
     """
     from bob.pipelines.wrappers import estimator_requires_fit
 
-    from ..extraction import EmbeddingCache, dataset
+    from ..acquisition import EmbeddingCache, dataset
 
     if output.suffix != ".npz":
         raise InputError(f"The output's name must end in .npz, unlike {output}.")
@@ -110,7 +110,7 @@ def extract(
 
 def _transformer(name: str, database: Any, weights: Path | None) -> Any:
     """The extractor's steps, with this package's networks checked before any slow work."""
-    from ..extraction.embedding import steps_of
+    from ..acquisition.embedding import steps_of
     from ..extractor.base import Network
 
     pipeline = load_resource(name, "pipeline", {"database": database})

@@ -23,7 +23,7 @@ def inspect(name: str, show_all: bool, **options: Any) -> None:
     recording is opened. The exit status is 1 if a file that the benchmark needs is missing.
     """
     from ..database.base import pairs_of
-    from ..report.published import SIZES
+    from ..paper.published import SIZES
 
     database = open_database(name, options)
     records = database.present("dev")

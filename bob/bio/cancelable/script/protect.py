@@ -53,10 +53,10 @@ def protect(
     reading: dict[str, Any],
 ) -> None:
     """Turn the embeddings in DATA into templates, under a secret key."""
-    from ..catalogue import one_variant
-    from ..files import require_distinct
+    from .._runtime.files import require_distinct
+    from .._runtime.settings import KEY_FILE, path_setting
     from ..keys import Key
-    from ..settings import KEY_FILE, path_setting
+    from ..schemes.catalogue import one_variant
     from ..template_files import TemplateFile
     from .data import read_data
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..files import require_distinct
+from .._runtime.files import require_distinct
 from .sources import directory_option, open_database, selection_options
 
 _DATABASES = {"vein": "sdumla", "iris": "casia-thousand"}
@@ -61,7 +61,7 @@ def train(modality: str, output: Path, **options: Any) -> None:
 
     require(modality)
 
-    from ..extraction.dataset import write_left_out
+    from ..acquisition.dataset import write_left_out
     from ..extractor import training
     from ..extractor.recipes import RECIPES
     from ..extractor.training_set import read_training_set

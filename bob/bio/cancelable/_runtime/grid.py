@@ -7,7 +7,7 @@ from typing import Any
 from dask_jobqueue import SGECluster, SLURMCluster
 from distributed import Client
 
-from .errors import InputError, plain_errors
+from ..errors import InputError, plain_errors
 from .settings import OURS, number_setting, setting
 
 _PROLOGUE = [

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from clapper.rc import UserDefaults
 
-from .errors import InputError
+from ..errors import InputError
 from .files import PathLike
 
 OURS = "bob.bio.cancelable"

@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 from bob.pipelines import DelayedSample, Sample
 
+from .._runtime.dask_tasks import constant, execute, task
+from .._runtime.files import as_cell, atomic
 from ..embeddings import Embeddings
 from ..errors import InputError
-from ..files import as_cell, atomic
-from ..graphs import constant, execute, task
 from .cache import EmbeddingCache
 from .embedding import BATCH_SIZE, Failure, attempt, settle
 

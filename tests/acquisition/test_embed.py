@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from bob.bio.cancelable.acquisition import EmbeddingCache, Failure, embed
 from bob.bio.cancelable.errors import InputError
-from bob.bio.cancelable.extraction import EmbeddingCache, Failure, embed
 from bob.pipelines import DelayedSample, Sample, wrap
 
 FATES = ["fine", "unreadable", "empty", "rejected", "raises", "nan", "zero"]
@@ -105,7 +105,7 @@ def test_a_row_matrix_is_a_vector():
 
 
 def test_torch_is_not_imported():
-    code = "import sys, bob.bio.cancelable.extraction, bob.bio.cancelable.database\n"
+    code = "import sys, bob.bio.cancelable.acquisition, bob.bio.cancelable.database\n"
     code += "print({'torch', 'cv2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
@@ -187,7 +187,7 @@ def test_cache_sees_new_weights_named_or_hidden(from_config, tmp_path, monkeypat
 def test_another_process_finds_the_cache_of_a_config_file(from_config):
     code = (
         "from clapper.config import load\n"
-        "from bob.bio.cancelable.fingerprint import fingerprint\n"
+        "from bob.bio.cancelable._runtime.fingerprint import fingerprint\n"
         "print(fingerprint(load(['mine.py']).transformer))"
     )
     folder = from_config()[1]

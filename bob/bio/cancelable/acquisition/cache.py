@@ -10,8 +10,8 @@ import numpy as np
 
 from bob.pipelines import Sample
 
-from ..files import PathLike, atomic
-from ..fingerprint import fingerprint
+from .._runtime.files import PathLike, atomic
+from .._runtime.fingerprint import fingerprint
 from .embedding import Failure, embed
 
 _WITNESSES = 4

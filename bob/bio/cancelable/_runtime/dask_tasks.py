@@ -10,7 +10,7 @@ from dask.callbacks import Callback
 from dask.delayed import Delayed, delayed
 from distributed import KilledWorker, as_completed
 
-from .errors import InputError
+from ..errors import InputError
 
 # Data goes in the graph, not around it, so that the scheduler can replace a lost worker's copy.
 warnings.filterwarnings("ignore", "Sending large graph", module="distributed")

@@ -8,11 +8,11 @@ import numpy as np
 from dask.delayed import Delayed
 
 from .. import score_files, scoring
-from ..compute import one_thread_each
+from .._runtime.compute import one_thread_each
+from .._runtime.dask_tasks import constant, task
+from .._runtime.files import file_name
 from ..embeddings import Embeddings, numbered_samples
 from ..errors import describe
-from ..files import file_name
-from ..graphs import constant, task
 from ..protocol import Pairs, halves, key_ids, split_rows
 from . import tasks
 from .job import Job, Options, Outcome

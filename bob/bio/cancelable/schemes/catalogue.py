@@ -11,9 +11,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from .errors import InputError, describe
-from .keys import Key
-from .schemes import PAPER_SCHEMES, KeyOnly, Reversible, Scheme
+from ..errors import InputError, describe
+from ..keys import Key
+from . import PAPER_SCHEMES, KeyOnly, Reversible, Scheme
 
 ENTRY_POINT_GROUP = "bob.bio.cancelable.scheme"
 MAX_VARIANTS = 1000

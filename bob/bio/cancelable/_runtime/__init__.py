@@ -1,0 +1,1 @@
+"""What the package needs of the machine: threads, Dask, grids, files and settings."""

@@ -1,0 +1,1 @@
+"""What the paper publishes: its figures, and the sizes of its experiments."""
