@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 import report_examples as examples
 
+from bob.bio.cancelable.measures import measure
 from bob.bio.cancelable.report import text_tables
-from bob.bio.cancelable.report.measures import measure
 from bob.bio.cancelable.report.plain import as_csv
 from bob.bio.cancelable.report.tables import all_tables
 from bob.bio.cancelable.report.view import views

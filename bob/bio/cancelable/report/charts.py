@@ -8,10 +8,9 @@ from matplotlib.figure import Figure
 from .._runtime.files import file_name
 from .det import draw_det
 from .distributions import Panel, draw_distributions
-from .measures import SCENARIO_TITLES
 from .style import Looks, house_style, rendered
 from .tradeoffs import draw_sweeps, draw_tradeoff
-from .view import View, printable, scheme_title
+from .view import SCENARIO_TITLES, View, printable, scheme_title
 
 #: The title of each kind of figure, and how to read it.
 KINDS = {

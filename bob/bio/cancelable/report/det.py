@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
+from ..measures import percent
 from ..results import BASELINE
-from .measures import SCENARIO_TITLES, percent
 from .style import Grid, Looks, label, scheme_handles
-from .view import View, scheme_title
+from .view import SCENARIO_TITLES, View, scheme_title
 
 _HIGHEST = 0.9
 

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import gaussian_filter1d
 
 from .._runtime.files import atomic
-from .measures import measure
+from ..measures import measure
 from .style import Grid, house_style, label, rendered
 
 Columns = Mapping[str, Sequence[float]]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby
 
-from .measures import Measure
+from ..measures import Measure
 from .tables import Cell, Table
 from .view import printable
 

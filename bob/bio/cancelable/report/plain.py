@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from tabulate import tabulate
 
 from .._runtime.files import as_cell
+from ..measures import Measure
 from ..results import Results
-from .measures import Measure
 from .summary import NO_PROOF, control_checks, summaries
 from .tables import KINDS, Cell, Column, Table, all_tables
 from .view import View, views

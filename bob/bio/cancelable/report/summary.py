@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from statistics import median
 
+from ..measures import measure
 from ..results import BASELINE, Figure, family
-from .measures import UP_TO_SIGN, measure
-from .view import View, printable, scheme_title
+from .view import UP_TO_SIGN, View, printable, scheme_title
 
 NO_PROOF = (
     "A failed attack proves no security: it shows only that these attacks, on this data, did not "

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, groupby
 
+from ..measures import SPREAD, Measure, measure
 from ..paper import published
 from ..results import BASELINE
-from .measures import ATTACK, FNMR, SCENARIO_TITLES, SPREAD, TEMPLATES, Measure, measure
-from .view import View, printable, scheme_title
+from .view import SCENARIO_TITLES, View, printable, scheme_title
 
 
 @dataclass(frozen=True)
@@ -172,16 +172,8 @@ def all_tables(views: list[View]) -> list[Table]:
 
 
 def _tables_of(view: View) -> Iterator[Table]:
-    rates = ["eer", *view.metrics(FNMR)]
-    attacks = [metric for metric in view.metrics(ATTACK) if not metric.endswith(SPREAD)]
-    inversion = ["inversion_cosine", "inversion_success", "renewal_success"]
     layout = {
-        "recognition": [(scenario, rate) for scenario in ("normal", "stolen") for rate in rates],
-        "unlinkability": [("per-sample", "d_sys"), ("per-sample", "maximal_linkability")],
-        "irreversibility": [("normal", "mutual_information"), ("stolen", "mutual_information")],
-        "inversion": [("stolen", metric) for metric in inversion + view.metrics(TEMPLATES)],
-        "attacks": [("stolen", metric) for metric in attacks],
-        "linkage": [("per-sample", "d_sys_known_keys"), ("per-sample", "d_sys_keyless")],
+        kind: view.columns(kind) for kind in KINDS if kind not in ("datasets", "cost", "other")
     }
     placed = {key for keys in layout.values() for key in keys}
     placed |= {(scenario, metric + SPREAD) for scenario, metric in placed}

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Drawing
 from matplotlib.lines import Line2D
 
+from ..measures import measure
 from ..results import BASELINE, Figure, SchemeInfo, family, scheme_order
-from .measures import SCENARIO_TITLES, UP_TO_SIGN, measure
 from .style import Grid, Looks, label, scheme_handles
-from .view import View, scheme_title
+from .view import SCENARIO_TITLES, UP_TO_SIGN, View, scheme_title
 
 _UNPROTECTED: dict[str, Any] = {"color": "black", "linewidth": 0.8, "label": "Unprotected EER"}
 _FLOOR: dict[str, Any] = {"color": "#777777", "linestyle": ":", "label": "Floor: no template"}

@@ -1,12 +1,12 @@
 """One data set's results, arranged for look-up."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 
 from .._runtime.files import file_name
+from ..measures import measure, place
 from ..results import (
     BASELINE,
     CONTROLS,
@@ -18,6 +18,8 @@ from ..results import (
     scheme_order,
 )
 
+UP_TO_SIGN = "inversion_cosine_up_to_sign"
+SCENARIO_TITLES = {"normal": "Normal", "stolen": "Stolen token", "per-sample": "Per-sample keys"}
 _TITLES = {
     BASELINE: "Unprotected",
     "biohash": "BioHash",
@@ -68,10 +70,10 @@ class View:
         figure = self.measured(scheme, scenario, metric)
         return figure.value if figure else None
 
-    def metrics(self, pattern: re.Pattern[str]) -> list[str]:
-        """The metrics here whose names match."""
-        found = {metric for _, _, metric in self.figures if pattern.fullmatch(metric)}
-        return sorted(found, key=natural_order)
+    def columns(self, table: str) -> list[tuple[str, str]]:
+        """The scenarios and metrics here that are declared for a kind of table."""
+        found = {key[1:] for key in self.figures if measure(key[2]).table == table}
+        return sorted(found, key=lambda key: (key[0], place(key[1]), natural_order(key[1])))
 
     def error(self, scheme: str) -> str:
         return printable(self.details[scheme].error) if scheme in self.details else ""

@@ -43,9 +43,9 @@ def irreversibility(
     options on reading describe UNPROTECTED. Each has a twin for PROTECTED, such as
     --protected-subjects.
     """
+    from ..measures import measure
     from ..metrics import mutual_information
     from ..readers import matching_rows, read_templates
-    from ..report.measures import describe
 
     plain = read_templates(unprotected, **reading)
     try:
@@ -61,7 +61,7 @@ def irreversibility(
     if len(set(subjects)) == len(X):
         click.echo("Each row counts as a subject. If subjects recur, the floor is too low.")
     found = mutual_information(X.vectors, T.vectors, subjects, components)
-    click.echo(describe("mutual_information", found.value, found.floor, found.note))
+    click.echo(measure("mutual_information").line(found.value, found.floor, found.note))
     click.echo(
         "Lower is better. The floor pairs templates with other subjects' embeddings.\n"
         "A low figure does not show that the templates resist inversion."

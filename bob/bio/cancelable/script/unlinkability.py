@@ -52,18 +52,18 @@ def unlinkability(
     key (per-sample-keys). Several files are pooled. NaN scores are failures to acquire, which are
     counted and left out.
     """
+    from ..measures import measure
     from ..metrics import Counts
     from ..metrics.unlinkability import d_sys_of, distributions, maximal_linkability_of
     from ..report.distributions import Panel, save_distributions
-    from ..report.measures import describe
 
     if output.suffix.lower() not in (".pdf", ".png", ".svg"):
         raise InputError(f"The plot {output} must be a .pdf, .png or .svg file.")
     counts = Counts.of(*_acquired(*_read(scores, mated, non_mated, encoding)))
     d_sys = d_sys_of(counts, omega)
     maximal = maximal_linkability_of(counts)
-    click.echo(describe("d_sys", d_sys.value, d_sys.floor, d_sys.note))
-    click.echo(describe("maximal_linkability", maximal.value, maximal.floor, maximal.note))
+    click.echo(measure("d_sys").line(d_sys.value, d_sys.floor, d_sys.note))
+    click.echo(measure("maximal_linkability").line(maximal.value, maximal.floor, maximal.note))
     click.echo("Lower is better. The floor is what two samples of one distribution would score.")
     names = ", ".join(path.name for path in (*scores, mated, non_mated) if path)
     columns = distributions(counts, omega)._asdict()
