@@ -32,7 +32,7 @@ def test_any_figure_comes_back_exactly(tmp_path_factory, name, scheme, note, num
 def test_the_table_has_its_documented_columns(tmp_path):
     examples.typical().save(tmp_path)
     table = pd.read_csv(tmp_path / "results.csv")
-    assert ",".join(table) == "dataset,scheme,scenario,metric,value,low,high,floor,note"
+    assert ",".join(table) == "dataset,scheme,scenario,metric,value,low,high,floor,note,group"
     assert (
         table.set_index(["scheme", "scenario", "metric"]).value["biohash", "stolen", "eer"] == 0.029
     )

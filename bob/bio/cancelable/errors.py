@@ -15,10 +15,14 @@ class InputError(ValueError):
     """Bad input. Commands print the message alone, so it names the cause and the remedy."""
 
 
+class WriteError(OSError):
+    """A file cannot be written, as on a full disk. The message names it."""
+
+
 def describe(error: BaseException) -> str:
     """The first line of an error: later ones often print the data."""
     line = str(error).strip().partition("\n")[0][:300]
-    return line if isinstance(error, InputError) else f"{type(error).__name__}: {line}"
+    return line if isinstance(error, InputError | WriteError) else f"{type(error).__name__}: {line}"
 
 
 @contextmanager

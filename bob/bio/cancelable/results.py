@@ -9,11 +9,25 @@ from pathlib import Path
 from typing import Any, Self
 
 from ._runtime.files import PathLike, as_cell, atomic, from_cell
+from ._runtime.outputs import Kind, starts_with
 from .errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FIGURES_FILE = "results.csv"
 DETAILS_FILE = "results.json"
+PAGE = "report.html"
+
+FILES = {
+    FIGURES_FILE: Kind(
+        "a table of results",
+        starts_with(rb"dataset,scheme,scenario,metric,value,low,high,floor,note(,group)?\r?\n"),
+    ),
+    DETAILS_FILE: Kind("a file of results", starts_with(rb'\{"format": \d+, "runs": ')),
+    PAGE: Kind(
+        "a report", starts_with(rb"\s*<!DOCTYPE html>.*<title>Cancelable biometrics benchmark: ")
+    ),
+}
+"""The files that every folder of results has."""
 
 BASELINE = "unprotected"
 PAPER_SCHEMES = ("biohash", "mlp-hash", "bloom-filter", "iom-grp", "iom-urp", "rand-hash")
@@ -22,7 +36,10 @@ CONTROLS = ("key-only", "reversible")
 
 @dataclass(frozen=True)
 class Figure:
-    """One row of ``results.csv``. Rates are fractions, and None is an empty cell."""
+    """One row of ``results.csv``. Rates are fractions, and None is an empty cell.
+
+    ``group`` is the group of persons that the figure is about, or empty for everyone.
+    """
 
     dataset: str
     scheme: str
@@ -33,6 +50,7 @@ class Figure:
     high: float | None = None
     floor: float | None = None
     note: str = ""
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,7 +89,8 @@ class SchemeInfo:
 
     ``scheme`` is its label in the figures, such as ``biohash:length=128``, and ``family`` the
     part before the colon. ``seconds`` is the time on one core to protect one row, by scenario.
-    ``error`` says why the scheme failed, if it did.
+    ``error`` says why the scheme failed, if it did. ``digest`` identifies the code of a user's
+    scheme, and ``facts`` say what kind of scheme it is, such as ``trained`` or ``decides``.
     """
 
     dataset: str
@@ -81,6 +100,8 @@ class SchemeInfo:
     template_bits: int | None = None
     seconds: dict[str, float] = field(default_factory=dict)
     error: str = ""
+    digest: str = ""
+    facts: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -102,11 +123,14 @@ class Results:
         details = {
             "format": FORMAT_VERSION,
             "runs": self.runs,
+            "figures": len(self.figures),
             "datasets": [vars(info) for info in self.datasets],
             "schemes": [vars(info) for info in sorted(self.schemes, key=_order)],
             "curves": [vars(curve) for curve in sorted(self.curves, key=_order)],
         }
         folder = Path(directory)
+        for name in (FIGURES_FILE, DETAILS_FILE):
+            FILES[name].claim(folder / name)
         with atomic(folder / FIGURES_FILE) as table, atomic(folder / DETAILS_FILE) as rest:
             rest.write_text(json.dumps(details, default=_plain), encoding="utf-8")
             with table.open("w", encoding="utf-8", newline="") as file:
@@ -125,7 +149,8 @@ class Results:
         try:
             details = json.loads((folder / DETAILS_FILE).read_bytes())
             version = details["format"]
-            if version == FORMAT_VERSION:
+            if version in (1, FORMAT_VERSION):
+                count = details["figures"] if version > 1 else len(figures)
                 results = cls(
                     figures,
                     [Curve(**curve) for curve in details["curves"]],
@@ -135,13 +160,18 @@ class Results:
                 )
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{folder / DETAILS_FILE} is damaged; run benchmark again.") from error
-        if version != FORMAT_VERSION:
+        if version not in (1, FORMAT_VERSION):
             raise InputError(
                 f"{folder} holds results of format {version}, and this version reads format "
                 f"{FORMAT_VERSION}; upgrade bob.bio.cancelable or run benchmark again."
             )
         if {figure.dataset for figure in figures} - {info.name for info in results.datasets}:
             raise InputError(f"{folder}: {FIGURES_FILE} and {DETAILS_FILE} are of different runs.")
+        if count != len(figures):
+            raise InputError(
+                f"{folder / FIGURES_FILE} is cut short or edited: it does not have the rows that "
+                f"{DETAILS_FILE} describes. Run benchmark again."
+            )
         return results
 
     @classmethod
@@ -226,7 +256,7 @@ _COLUMNS = [column.name for column in fields(Figure)]
 
 def _order(item: Figure | Curve | SchemeInfo) -> tuple[Any, ...]:
     """What identifies an item, in the order in which items are saved."""
-    rest = (getattr(item, name, "") for name in ("scenario", "metric", "kind"))
+    rest = (getattr(item, name, "") for name in ("scenario", "metric", "kind", "group"))
     return item.dataset, scheme_order(item.scheme), *rest
 
 
@@ -239,23 +269,25 @@ def _plain(value: Any) -> Any:
 
 
 def _cells(figure: Figure) -> list[str]:
-    *labels, value, low, high, floor, note = astuple(figure)
+    *labels, value, low, high, floor, note, group = astuple(figure)
     numbers = ["" if x is None else repr(float(x)) for x in (value, low, high, floor)]
-    return [*map(as_cell, labels), *numbers, as_cell(note)]
+    return [*map(as_cell, labels), *numbers, as_cell(note), as_cell(group)]
 
 
 def _figure(cells: list[str]) -> Figure:
-    dataset, scheme, scenario, metric, *numbers, note = map(from_cell, cells)
+    dataset, scheme, scenario, metric, *numbers, note, group = map(from_cell, cells)
     value, low, high, floor = (float(cell) if cell else None for cell in numbers)
-    return Figure(dataset, scheme, scenario, metric, value, low, high, floor, note)
+    return Figure(dataset, scheme, scenario, metric, value, low, high, floor, note, group)
 
 
 def _load_figures(path: Path) -> list[Figure]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = csv.reader(file)
         try:
-            if next(rows, None) == _COLUMNS:
-                return [_figure(row) for row in rows if row]
+            header = next(rows, [])
+            if header in (_COLUMNS, _COLUMNS[:-1]):  # Format 1 has no groups.
+                absent = [""] * (len(_COLUMNS) - len(header))
+                return [_figure(row + absent) for row in rows if row]
         except (ValueError, csv.Error):
             pass
         raise InputError(

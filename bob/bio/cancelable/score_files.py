@@ -10,14 +10,25 @@ from urllib.parse import quote
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas._libs.parsers import STR_NA_VALUES
 
 from ._runtime.files import PathLike, as_cell, atomic
+from ._runtime.outputs import Kind, starts_with
 from .errors import InputError
 
 MAX_SCORES = 10**9
 """About 50 GB of text."""
 
+SCORES = Kind(
+    "a score file",
+    starts_with(
+        rb"probe_template_id,probe_subject_id,bio_ref_template_id,bio_ref_subject_id,score\n"
+    ),
+)
+# Without a header, ours cannot be told from those of other programs.
+_FOUR_COLUMNS = Kind("a score file", starts_with(rb"(\S+ ){3}[-+.\w]+\n"), precious=True)
+
+# What pandas.read_csv documents as missing values.
+_MISSING = re.compile(r"|#N/A( N/A)?|#NA|-?(1\.#IND|1\.#QNAN|NaN|nan)|<NA>|N/?A|NULL|None|n/a|null")
 _PROBES_AT_ONCE = 64
 _REFERENCES_AT_ONCE = 16_384
 
@@ -36,6 +47,11 @@ class Block(NamedTuple):
 def columns(samples: np.ndarray, subjects: np.ndarray) -> Columns:
     """The labels of a side on which each sample is a template."""
     return {"template_id": samples.tolist(), "subject_id": subjects.tolist()}
+
+
+def kind_of(path: PathLike) -> Kind:
+    """The kind of score file that :func:`write_scores` writes under this name."""
+    return SCORES if Path(path).suffix == ".csv" else _FOUR_COLUMNS
 
 
 def check_size(n_scores: int) -> None:
@@ -72,8 +88,11 @@ def scored(
 def write_scores(
     path: PathLike, references: Columns, probes: Columns, blocks: Iterable[Block]
 ) -> int:
-    """Write Bob's CSV if the name ends in ``.csv``, else its four columns. Return the count."""
-    if Path(path).suffix == ".csv":
+    """Write Bob's CSV if the name ends in ``.csv``, else its four columns. Return the count.
+
+    Its owner alone can read the file: enough scores give the embeddings, up to a rotation.
+    """
+    if kind_of(path) is SCORES:
         names = [f"probe_{name}" for name in probes] + [f"bio_ref_{name}" for name in references]
         header = ",".join(map(_cell, [*names, "score"])) + "\n"
         of_probes, of_references = (_lines(s.values(), _cell, ",") for s in (probes, references))
@@ -82,7 +101,7 @@ def write_scores(
         of_references = _lines([references["subject_id"]], _word, " ")
         of_probes = _lines([probes["subject_id"], probes["template_id"]], _word, " ")
     count = 0
-    with atomic(path) as scratch, scratch.open("wb") as file:
+    with atomic(path, private=True) as scratch, scratch.open("wb") as file:
         file.write(header.encode())
         for block in blocks:
             labels = [of_probes.take(block.probes), of_references.take(block.references)]
@@ -109,7 +128,7 @@ def _lines(
 
 def _cell(text: str) -> str:
     # Bob reads a subject named NA as missing, and would then call its mated pairs non-mated.
-    text = "'" + text if text in STR_NA_VALUES else as_cell(text)
+    text = "'" + text if _MISSING.fullmatch(text) else as_cell(text)
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",\r\n]', text) else text
 
 

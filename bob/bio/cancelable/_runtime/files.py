@@ -3,12 +3,14 @@
 import os
 import re
 import secrets
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, WriteError
 
 PathLike = str | os.PathLike[str]
 
@@ -32,20 +34,34 @@ def atomic(path: PathLike, *, private: bool = False, overwrite: bool = True) -> 
             overwrite = overwrite and KEY_FILE_FORMAT.encode() not in file.read(64)
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
-    scratch.touch(0o600 if private else 0o666, exist_ok=False)
     try:
+        scratch.touch(0o600 if private else 0o666, exist_ok=False)
         yield scratch
         if overwrite:
             scratch.replace(path)
         else:
-            with scratch.open("rb") as file:
+            with scratch.open("r+b") as file:
                 os.fsync(file.fileno())  # A key must outlast a power cut.
             try:
                 os.link(scratch, path)
             except FileExistsError:
                 raise InputError(f"{path} exists and is never overwritten.") from None
+    except OSError as error:
+        if isinstance(error, WriteError) or str(error.filename or scratch) != str(scratch):
+            raise  # It is about another file.
+        raise WriteError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def save_arrays(path: PathLike, arrays: Mapping[str, Any]) -> None:
+    """Write a private ``.npz``. After a failure, ``numpy.savez`` would leave its archive open."""
+    import numpy as np
+
+    with atomic(path, private=True) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def require_distinct(output: Path, *inputs: Path | None) -> None:

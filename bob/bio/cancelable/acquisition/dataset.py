@@ -13,10 +13,16 @@ from bob.pipelines import DelayedSample, Sample
 
 from .._runtime.dask_tasks import constant, execute, task
 from .._runtime.files import as_cell, atomic
+from .._runtime.outputs import Kind, has_arrays, starts_with
 from ..embeddings import Embeddings
 from ..errors import InputError
 from .cache import EmbeddingCache
 from .embedding import BATCH_SIZE, Failure, attempt, settle
+
+EMBEDDINGS = Kind(
+    "a file of embeddings", has_arrays("embeddings", "subjects", "samples", "persons", "source")
+)
+LEFT_OUT = Kind("a list of samples left out", starts_with(rb"sample,reason\r\n"))
 
 _MAX_TASKS = 2000
 
@@ -90,9 +96,14 @@ def collect(
     return Embeddings.create(name, vectors, subjects, keys, persons, source), failures
 
 
+def left_out_path(output: Path) -> Path:
+    """Where the samples that an output lacks are listed."""
+    return output.with_name(f"{output.name}.left-out.csv")
+
+
 def write_left_out(output: Path, reasons: Mapping[str, str]) -> Path:
     """List the samples that an output lacks, in a file beside it."""
-    path = output.with_name(f"{output.name}.left-out.csv")
+    path = left_out_path(output)
     rows = [map(as_cell, row) for row in sorted(reasons.items())]
     with (
         atomic(path, private=True) as scratch,

@@ -9,6 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
 from .._runtime.files import atomic
+from .._runtime.outputs import Kind, starts_with
 from ..errors import InputError
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -16,6 +17,12 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 Tensors = dict[str, torch.Tensor]
 
 _NOTES = "bob.bio.cancelable/1"
+
+WEIGHTS = Kind(
+    "a weights file",
+    starts_with(rb'.{8}\{"__metadata__":\{"' + _NOTES.encode()),
+    precious=True,  # Training takes hours, and stored templates are useless without the network.
+)
 
 
 def write(path: Path, tensors: Tensors, notes: dict[str, Any]) -> None:

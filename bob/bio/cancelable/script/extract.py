@@ -84,7 +84,9 @@ def extract(
 
     if output.suffix != ".npz":
         raise InputError(f"The output's name must end in .npz, unlike {output}.")
+    dataset.LEFT_OUT.claim(dataset.left_out_path(output))
     database = open_database(database_name, options)
+    dataset.EMBEDDINGS.claim(output, [weights, *getattr(database, "inputs", ())])
     transformer = _transformer(extractor, database, weights)
     samples = dataset.labelled_samples(database, groups)
     if estimator_requires_fit(transformer) and (background := database.background_model_samples()):

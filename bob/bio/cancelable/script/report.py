@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ..errors import InputError
+from .results_folder import results_folder
 
 _EXAMPLE = """\b
 Example:
@@ -33,13 +34,17 @@ def report(folders: tuple[Path, ...], output: Path | None) -> None:
     Each DIR is a folder that benchmark wrote. Nothing is computed again.
     """
     from ..report import text_tables, write_report
-    from ..results import Results
+    from ..results import FILES, PAGE, Results
 
     if output is None and len(folders) > 1:
         raise InputError("Name a folder for the merged report with -o.")
     output = output or folders[0]
     results = Results.merge(map(Results.load, folders))
-    if len(folders) > 1 or output.resolve() != folders[0].resolve():
-        results.save(output)
-    page = write_report(results, output)
+    if len(folders) == 1 and output.resolve() == folders[0].resolve():
+        FILES[PAGE].claim(output / PAGE)
+        page = write_report(results, output)
+    else:
+        with results_folder(output, [folder / name for folder in folders for name in FILES]):
+            page = write_report(results, output)
+            results.save(output)
     click.echo(f"{text_tables(results)}\n\nReport: {page}")

@@ -1,12 +1,11 @@
 """`bob bio cancelable train`."""
 
-from dataclasses import replace
+import dataclasses
 from pathlib import Path
 from typing import Any
 
 import click
 
-from .._runtime.files import require_distinct
 from .sources import directory_option, open_database, selection_options
 
 _DATABASES = {"vein": "sdumla", "iris": "casia-thousand"}
@@ -26,6 +25,7 @@ Example:
     type=click.Path(dir_okay=False, path_type=Path),
     help="The weights file to write, in the safetensors format.",
 )
+@click.option("--replace", is_flag=True, help="Replace the weights of an earlier training.")
 @directory_option
 @selection_options
 @click.option("--epochs", type=click.IntRange(min=1), help="[default: vein 120, iris 80]")
@@ -50,7 +50,7 @@ Example:
     help="The backbone's first weights. [default: imagenet, downloaded from Hugging Face]",
 )
 @click.option("--seed", type=click.IntRange(min=0), help="[default: 0]")
-def train(modality: str, output: Path, **options: Any) -> None:
+def train(modality: str, output: Path, replace: bool, **options: Any) -> None:
     """Train the finger-vein or the iris extractor.
 
     Trains on the persons of SDUMLA or CASIA-Iris-Thousand that the benchmark does not evaluate,
@@ -61,15 +61,16 @@ def train(modality: str, output: Path, **options: Any) -> None:
 
     require(modality)
 
-    from ..acquisition.dataset import write_left_out
+    from ..acquisition.dataset import LEFT_OUT, left_out_path, write_left_out
     from ..extractor import training
     from ..extractor.recipes import RECIPES
     from ..extractor.training_set import read_training_set
+    from ..extractor.weights import WEIGHTS
 
     changes = {name: value for name in _RECIPE_OPTIONS if (value := options.pop(name)) is not None}
-    recipe = replace(RECIPES[modality], **changes)
-    if Path(recipe.start).is_file():
-        require_distinct(output, Path(recipe.start))
+    recipe = dataclasses.replace(RECIPES[modality], **changes)
+    WEIGHTS.claim(output, [recipe.start], replace)
+    LEFT_OUT.claim(left_out_path(output))
     data = read_training_set(open_database(_DATABASES[modality], options), modality)
     click.echo(
         f"{data.classes:,} subjects: {len(data.training):,} images to train on, "
