@@ -1,6 +1,6 @@
 """The figures of the stolen scenario. The victims' embeddings stay here, with the referee."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..schemes import Scheme
 from ..schemes.inputs import unit_rows
 from .acceptance import Attempts, System, success_rate
 from .adversary import Adversary, title
+from .base import Attack
 from .costs import Cost
 from .intervals import mean_estimate
 from .knowledge import Leak
@@ -30,7 +31,14 @@ _METRICS = ("inversion_cosine", "inversion_success", "renewal_success", *_MULTIP
 
 
 def inversion_figures(
-    scheme: Scheme, data: Embeddings, seed: int, background: Embeddings | None = None
+    scheme: Scheme | None,
+    data: Embeddings,
+    seed: int,
+    background: Embeddings | None = None,
+    *,
+    effort: int = 1,
+    own: Sequence[type[Attack]] = (),
+    score_leak: bool = False,
 ) -> dict[str, Estimate]:
     """What an adversary who has the key recovers from the templates of a seeded set of victims.
 
@@ -40,6 +48,8 @@ def inversion_figures(
     -------
     An estimate for each metric. Where the data cannot support one, its note says why.
     """
+    if scheme is None:
+        return {}
     try:
         trial = _Trial(scheme, data, seed, background)
     except NotAvailable as reason:

@@ -1,5 +1,6 @@
 """The figures of the per-sample scenario, in which every template has a key of its own."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..metrics.estimate import or_reason
 from ..protocol import Pairs
 from ..schemes import Scheme
 from .adversary import Adversary, title
+from .base import Attack
 from .costs import Cost
 from .keyless import keyless_scores
 from .knowledge import Knowledge, Leak
@@ -25,7 +27,13 @@ _WORK = 2**39  # Multiply-adds for each figure.
 
 
 def linkage_figures(
-    scheme: Scheme, data: Embeddings, seed: int, background: Embeddings | None = None
+    scheme: Scheme,
+    data: Embeddings,
+    seed: int,
+    background: Embeddings | None = None,
+    *,
+    effort: int = 1,
+    own: Sequence[type[Attack]] = (),
 ) -> dict[str, Estimate]:
     """How well an adversary links the templates of a seeded set of victims.
 
