@@ -3,8 +3,8 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, Self
 
@@ -13,6 +13,10 @@ from numpy.typing import ArrayLike
 
 from ._runtime.files import PathLike, atomic
 from .errors import MAX_FEATURES, InputError
+from .labels import canonical_labels, label_text
+
+COLUMN_PREFIX = "columns/"
+"""What the names of the other columns start with, in the package's own file."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,14 @@ class Embeddings:
         such as a left and a right eye, are never compared with each other.
     source
         The registered database that the rows were extracted from, ``"synthetic"``, or empty.
+    columns
+        The file's other columns by name, as text, such as a group or a split for each row.
+    labelled, named
+        False if the subjects, or the sample labels, were made up from the order of the rows.
+    spelt
+        The subjects as they were given. In ``subjects``, ``1.0`` has become ``1``.
+    origin
+        The arrays or columns that were read, in words.
     """
 
     name: str
@@ -38,34 +50,53 @@ class Embeddings:
     samples: np.ndarray = field(repr=False)
     persons: np.ndarray = field(repr=False)
     source: str = ""
+    columns: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    labelled: bool = True
+    named: bool = True
+    spelt: np.ndarray | None = field(default=None, repr=False)
+    origin: str = ""
 
     @classmethod
     def create(
         cls,
         name: str,
         vectors: ArrayLike,
-        subjects: ArrayLike,
+        subjects: ArrayLike | None,
         samples: ArrayLike | None = None,
         persons: ArrayLike | None = None,
         source: str = "",
+        columns: Mapping[str, ArrayLike] | None = None,
     ) -> Self:
         """Check the arrays, and fill in the labels that are not given."""
         X = _checked_vectors(name, np.asarray(vectors))
-        owners = _checked_labels(name, "subject", subjects, len(X))
+        spelt = label_text(np.arange(len(X)) if subjects is None else subjects)
+        owners = _checked_labels(name, "subject", spelt, len(X))
         people = owners if persons is None else _checked_labels(name, "person", persons, len(X))
-        if len(set(zip(owners, people, strict=True))) != len(set(owners)):
+        pairs = set(zip(owners.tolist(), people.tolist(), strict=True))
+        if len(pairs) != len(dict(pairs)):
             raise InputError(f"{name}: a subject belongs to more than one person.")
         given = None if samples is None else _checked_labels(name, "sample", samples, len(X))
-        return cls(name, X, owners, _unique_samples(owners, given), people, source)
+        unique = None if given is None else _unique_samples(owners, given)
+        return cls(
+            name,
+            X,
+            owners,
+            numbered_samples(owners.tolist()) if unique is None else unique,
+            people,
+            source,
+            {key: _column(name, repr(key), v, len(X)) for key, v in (columns or {}).items()},
+            labelled=subjects is not None,
+            named=unique is not None,
+            spelt=spelt,
+        )
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def take(self, rows: Any) -> Self:
         """The data set of the given rows alone."""
-        columns = (self.vectors, self.subjects, self.samples, self.persons)
-        vectors, subjects, samples, persons = (column[rows] for column in columns)
-        return type(self)(self.name, vectors, subjects, samples, persons, self.source)
+        arrays = {key: v[rows] for key, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, columns={key: v[rows] for key, v in self.columns.items()}, **arrays)
 
     def by_subject(self) -> Self:
         """The same rows in order of subject. Each subject's rows keep their order."""
@@ -85,6 +116,7 @@ class Embeddings:
                 f"but {self.name} has {expected}."
             )
         labels = {*self.persons, *self.subjects} & {*background.persons, *background.subjects}
+        labels = labels if self.labelled and background.labelled else set()
         rows = set(self.row_hashes()) & set(background.row_hashes())
         if labels or rows:
             shared = f"{len(labels):,} labels, such as '{min(labels)}'" if labels else "embeddings"
@@ -98,7 +130,7 @@ class Embeddings:
         return [hash(row.tobytes()) for row in self.vectors]
 
     def digest(self) -> str:
-        """A SHA-256 of every value and label."""
+        """A SHA-256 of every value, subject, sample and person."""
         labels = [self.subjects.tolist(), self.samples.tolist(), self.persons.tolist()]
         digest = hashlib.sha256(json.dumps(labels).encode())
         digest.update(np.ascontiguousarray(self.vectors).data)
@@ -114,6 +146,9 @@ class Embeddings:
                 samples=self.samples,
                 persons=self.persons,
                 source=self.source,
+                labelled=self.labelled,
+                named=self.named,
+                **{COLUMN_PREFIX + key: column for key, column in self.columns.items()},
             )
 
 
@@ -142,19 +177,27 @@ def _checked_vectors(name: str, X: np.ndarray) -> np.ndarray:
     return X
 
 
-def _checked_labels(name: str, kind: str, labels: ArrayLike, rows: int) -> np.ndarray:
-    text = np.asarray(labels).astype(str)
+def _column(name: str, kind: str, labels: ArrayLike, rows: int) -> np.ndarray:
+    text = label_text(labels)
     if text.shape != (rows,):
         raise InputError(f"{name}: {rows:,} embeddings but {kind} labels of shape {text.shape}.")
+    return text
+
+
+def _checked_labels(name: str, kind: str, labels: ArrayLike, rows: int) -> np.ndarray:
+    text = _column(name, kind, labels, rows)
+    try:
+        text = text if kind == "sample" else canonical_labels(text)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
     if (text == "").any():
         raise InputError(f"{name}: row {(text == '').argmax()} (counting from 0) has no {kind}.")
     return text
 
 
-def _unique_samples(subjects: np.ndarray, samples: np.ndarray | None) -> np.ndarray:
+def _unique_samples(subjects: np.ndarray, samples: np.ndarray) -> np.ndarray | None:
     """Sample labels identify rows in score and template files, so no two rows may share one."""
-    if samples is not None:
-        for labels in (samples, np.char.add(np.char.add(subjects, "/"), samples)):
-            if len(set(labels)) == len(labels):
-                return labels
-    return numbered_samples(subjects)
+    if len(set(samples.tolist())) == len(samples):
+        return samples
+    paths = np.char.add(np.char.add(subjects, "/"), samples)
+    return paths if len(set(paths.tolist())) == len(paths) else None

@@ -89,5 +89,7 @@ def _read(path: Path, options: Options) -> Rows:
 
 def _data_set(path: Path, vectors: np.ndarray, rows: Rows) -> Embeddings:
     name = path.resolve().name if path.is_dir() else path.stem
-    labels = {"subjects": np.arange(len(vectors))} | rows.labels
-    return Embeddings.create(name, vectors, source=rows.source, **labels)
+    labels: dict[str, Any] = {"subjects": None} | rows.labels
+    data = Embeddings.create(name, vectors, source=rows.source, columns=rows.columns, **labels)
+    flags: dict[str, Any] = dict.fromkeys(rows.made_up, False)
+    return replace(data, **flags)

@@ -1,10 +1,11 @@
 """From the arrays of a file to rows with their labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
+from ..embeddings import COLUMN_PREFIX
 from ..errors import InputError
 from .arrays import Array, Arrays, find_embeddings, matrix_shape
 from .label_lists import read_label_list
@@ -19,6 +20,8 @@ class Rows:
     vectors: np.ndarray
     labels: Labels
     source: str = ""
+    columns: Labels = field(default_factory=dict)
+    made_up: tuple[str, ...] = ()
 
 
 def rows_of_arrays(arrays: Arrays, options: Options, *, conventional: bool = True) -> Rows:
@@ -31,7 +34,14 @@ def rows_of_arrays(arrays: Arrays, options: Options, *, conventional: bool = Tru
         others = siblings  # test/embeddings goes with test/labels
     rows = label_rows(arrays[name], others, options, conventional=conventional)
     if "source" in arrays and arrays["source"].shape == ():
-        return replace(rows, source=str(as_text(arrays["source"])[0]))
+        columns = {
+            n.removeprefix(COLUMN_PREFIX): as_text(a)
+            for n, a in arrays.items()
+            if n.startswith(COLUMN_PREFIX)
+        }
+        made_up = tuple(n for n in ("labelled", "named") if n in arrays and not arrays[n].load())
+        source = str(as_text(arrays["source"])[0])
+        return replace(rows, source=source, columns=columns, made_up=made_up)
     return rows
 
 

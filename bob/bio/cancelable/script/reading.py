@@ -1,5 +1,6 @@
 """The options that say how to read a user's embeddings."""
 
+import inspect
 import re
 from collections.abc import Callable
 from functools import wraps
@@ -50,7 +51,8 @@ def reader_options(command: Callable[..., Any], of: str = "") -> Callable[..., A
     """Add the options, and pass the given ones as ``reading``, for ``read_embeddings``.
 
     For a second file, ``of="protected"`` adds ``--protected-subjects`` and the like, which the
-    help leaves out, and passes them as ``protected_reading``.
+    help leaves out, and passes them as ``protected_reading``. A command with a ``background``
+    argument gets ``--background-subjects`` and the like, for :func:`for_background`.
     """
     keyword = f"{of}_reading" if of else "reading"
 
@@ -58,13 +60,22 @@ def reader_options(command: Callable[..., Any], of: str = "") -> Callable[..., A
     def gathering(*args: Any, **kwargs: Any) -> Any:
         values = {name: kwargs.pop(f"{keyword}_{name}") for name in _OPTIONS}
         kwargs[keyword] = {name: value for name, value in values.items() if value is not None}
+        if not of and (own := kwargs.pop("background_reading", None)):
+            kwargs[keyword]["background"] = own
         return command(*args, **kwargs)
 
     decorated: Callable[..., Any] = gathering
+    if not of and "background" in inspect.signature(command).parameters:
+        decorated = reader_options(decorated, of="background")
     for name, (flag, settings) in reversed(_OPTIONS.items()):
         names = prefixed(flag, of) if of else flag, f"{keyword}_{name}"
         decorated = click.option(*names, default=None, hidden=bool(of), **settings)(decorated)
     return decorated
+
+
+def for_background(reading: dict[str, Any]) -> dict[str, Any]:
+    """How ``read_data`` is to read ``--background``: by its own options, not those of DATA."""
+    return {"of": "background", **reading.get("background", {})}
 
 
 def prefixed(text: str, of: str) -> str:
