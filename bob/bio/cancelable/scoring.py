@@ -93,7 +93,7 @@ class Scoring:
         persons = int(pairs.persons.max()) + 1
         self._n_groups = min(persons, groups)
         self._groups = pairs.persons * self._n_groups // persons
-        levels = comparator.levels(references.shape[1])
+        levels = comparator.levels(references)
         self._binned = levels is None
         self._scores = self._lower_edges() if levels is None else levels
         self._discrete: EqualSymbols | None = None

@@ -22,21 +22,25 @@ class Comparator:
         """Prepare both sides once, for scoring block by block."""
         raise NotImplementedError
 
-    def levels(self, length: int) -> np.ndarray | None:
-        """Every score that can occur, if they are few and evenly spaced."""
+    def levels(self, references: np.ndarray) -> np.ndarray | None:
+        """Every score that these templates can get, if they are few and evenly spaced."""
         return None
 
     def compare(self, references: ArrayLike, probes: ArrayLike) -> np.ndarray:
         """Scores of shape (references, probes). A single template counts as one row."""
+        a, b = self._rows(references, probes)
+        if not (len(a) and len(b)):
+            return np.empty((len(a), len(b)))
+        return self._all_scores(a, b)
+
+    def _rows(self, references: ArrayLike, probes: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         a, b = np.atleast_2d(references, probes)
         if a.ndim != 2 or a.shape[1] != b.shape[1] or not a.shape[1]:
             raise InputError(
                 f"references of shape {a.shape} and probes of shape {b.shape} are not rows of "
-                "templates of one length."
+                "templates of one length. A scheme whose probes differ needs its own compare()."
             )
-        if not (len(a) and len(b)):
-            return np.empty((len(a), len(b)))
-        return self._all_scores(a, b)
+        return a, b
 
     def _all_scores(self, references: np.ndarray, probes: np.ndarray) -> np.ndarray:
         score = self.scorer(references, probes)
@@ -44,10 +48,21 @@ class Comparator:
 
 
 class FunctionComparator(Comparator):
-    """Scores by ``function(references, probes)``, which returns a matrix."""
+    """Scores by ``function(references, probes)``, which returns a matrix.
 
-    def __init__(self, function: Callable[[np.ndarray, np.ndarray], ArrayLike]) -> None:
-        self.function = function
+    The two sides may be of any shapes. If it ``decides``, every score must be 0 or 1.
+    """
+
+    def __init__(
+        self, function: Callable[[np.ndarray, np.ndarray], ArrayLike], decides: bool = False
+    ) -> None:
+        self.function, self.decides = function, decides
+
+    def levels(self, references: np.ndarray) -> np.ndarray | None:
+        return np.array([0.0, 1.0]) if self.decides else None
+
+    def _rows(self, references: ArrayLike, probes: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        return _as_rows(references), _as_rows(probes)
 
     def scorer(self, references: np.ndarray, probes: np.ndarray) -> Scorer:
         def score(rows: slice, columns: slice) -> np.ndarray:
@@ -58,9 +73,16 @@ class FunctionComparator(Comparator):
                     f"compare() must return finite scores of shape {(len(a), len(b))}; "
                     f"it gave shape {scores.shape}, or NaN."
                 )
+            if self.decides and ((scores != 0) & (scores != 1)).any():
+                raise InputError("compare() gave only 0 and 1 when it was tried, and now a score.")
             return scores
 
         return score
+
+
+def _as_rows(templates: ArrayLike) -> np.ndarray:
+    array = np.asarray(templates)
+    return np.atleast_1d(array) if array.dtype.names else np.atleast_2d(array)
 
 
 def largest_symbol(templates: np.ndarray) -> int:

@@ -15,7 +15,8 @@ _SHORT, _LONG = np.uint16(0), np.uint32(0)
 class EqualSymbols(Comparator):
     """The share of positions at which two templates hold the same symbol."""
 
-    def levels(self, length: int) -> np.ndarray | None:
+    def levels(self, references: np.ndarray) -> np.ndarray | None:
+        length = references.shape[1]
         return np.arange(length + 1) / length if length < _MAX_LEVELS else None
 
     def scorer(self, references: np.ndarray, probes: np.ndarray) -> Scorer:

@@ -13,8 +13,13 @@ from .rand_hash import RandHash
 from .stream import Stream
 
 PAPER_SCHEMES = (BioHash, MLPHash, BloomFilter, IoMGRP, IoMURP, RandHash)
+CONTROLS = (KeyOnly, Reversible)
+BUILT_IN = (*PAPER_SCHEMES,)
+"""The registry: every scheme that its name finds, and that the word ``all`` runs."""
 
 __all__ = [
+    "BUILT_IN",
+    "CONTROLS",
     "PAPER_SCHEMES",
     "BioHash",
     "BloomFilter",

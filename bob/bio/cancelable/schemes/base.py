@@ -1,9 +1,14 @@
 """The routine work of every scheme: checks, keys, batching and the scikit-learn contract."""
 
+import copy
 import json
+import os
 import re
+import secrets
 from collections.abc import Iterable, Sequence
 from functools import partial
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,10 +16,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from ..comparators import Comparator, EqualSymbols, FunctionComparator
-from ..errors import MAX_TEMPLATE_LENGTH, InputError
+from ..errors import InputError
 from ..keys import Key
-from .batches import Step, under_many_keys, under_one_key
-from .inputs import as_matrix, flag, rows_by_key_id, unit_rows
+from .batches import Batching, Step, under_many_keys, under_one_key
+from .inputs import as_matrix, as_records, called_by_scikit_learn, flag, rows_by_key_id, unit_rows
 from .memory import remembered
 from .stream import Stream
 
@@ -36,18 +41,23 @@ class Scheme(TransformerMixin, BaseEstimator):
     name
         What commands and tables call the scheme; by default the class name in lower case with
         hyphens. It enters the key derivation.
+    title
+        What a report calls it, if not its name.
     comparator
         How templates are scored; by default the share of equal symbols. A subclass may instead
         override :meth:`compare`.
     """
 
     name: ClassVar[str] = "scheme"
+    title: ClassVar[str] = ""
     comparator: Comparator = EqualSymbols()
     centre = False
     asymmetric = False
-    _rows_at_once = 1024  # BLAS wants many; intermediate arrays should stay small.
-    _side_by_side = False  # Whether draw and apply take a stream of several keys.
     _required_parameters: ClassVar = ["key"]
+    _wants_key_ids = False
+    _bound: "tuple[Scheme, str | None] | None" = None
+    __metadata_request__fit: ClassVar = {"key_ids": True}
+    __metadata_request__transform: ClassVar = {"key_ids": True}
 
     def __init__(self, key: Key, *, centre: bool = False) -> None:
         self.key = key
@@ -55,14 +65,15 @@ class Scheme(TransformerMixin, BaseEstimator):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        cls._side_by_side = vars(cls).get("_side_by_side", False)
+        cls.title = vars(cls).get("title", "")
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
 
     def settings(self, n_features: int) -> dict[str, Any]:
         """The parameters that shape a template, checked and with defaults filled in.
 
-        They enter the key derivation, so templates of other settings are unrelated.
+        They enter the key derivation, so templates of other settings are unrelated. A ``Path``
+        enters by its file's content.
         """
         return {
             name: getattr(self, name) for name in self._get_param_names() if name not in _OPTIONS
@@ -72,18 +83,30 @@ class Scheme(TransformerMixin, BaseEstimator):
         """Draw everything that is secret from one key's stream."""
         raise NotImplementedError(f"{type(self).__name__} must define draw(stream, n_features).")
 
-    def apply(self, parameters: Any, X: np.ndarray) -> np.ndarray:
+    def apply(self, parameters: Any, X: np.ndarray) -> Any:
         """One template for each float32 row of length 1, under what :meth:`draw` returned."""
         raise NotImplementedError(f"{type(self).__name__} must define apply(parameters, X).")
 
+    def enrol(self, parameters: Any, X: np.ndarray, fresh: Stream) -> Any:
+        """What a randomised scheme stores. ``fresh`` never repeats, and no key can repeat it."""
+        return self.apply(parameters, X)
+
+    def query(self, parameters: Any, X: np.ndarray) -> Any:
+        """What a probe sends, if that is not what :meth:`apply` returns. It may be of any shape."""
+        return self.apply(parameters, X)
+
     def fit(self, X: ArrayLike, y: Any = None, key_ids: Iterable[Any] | None = None) -> Self:
-        """Learn the mean for ``centre``. Without that option a scheme needs no fitting."""
+        """Learn from embeddings of other persons, whose subjects are ``y``.
+
+        This one learns the mean for ``centre``. Without that option it need not be called.
+        """
         X = as_matrix(X)
         self._purpose(X.shape[1])
         unit = unit_rows(X)
         if self.centre:
             self.mean_ = unit.mean(axis=0, dtype=np.float64).astype(np.float32)
         self.n_features_in_ = X.shape[1]
+        self._wants_key_ids = key_ids is not None
         return self
 
     def transform(self, X: ArrayLike, key_ids: Iterable[Any] | None = None) -> np.ndarray:
@@ -101,30 +124,76 @@ class Scheme(TransformerMixin, BaseEstimator):
         -------
         Templates of shape (rows, length).
         """
+        if self.writes("enrol"):
+            return self.enrolled(X, key_ids, secrets.token_bytes(32))
         return self._run(self._templates, X, key_ids)
+
+    def enrolled(self, X: ArrayLike, key_ids: Iterable[Any] | None, entropy: bytes) -> np.ndarray:
+        """:meth:`transform`, with 32 bytes from which :meth:`enrol` gets all its randomness."""
+        fresh = Stream(entropy)
+
+        def step(parameters: Any, rows: np.ndarray) -> np.ndarray:
+            return as_records(self.enrol(parameters, rows, fresh), len(rows), "enrol")
+
+        return self._run(step, X, key_ids, in_order=True)
 
     def fit_transform(
         self, X: ArrayLike, y: Any = None, key_ids: Iterable[Any] | None = None
     ) -> np.ndarray:
-        """:meth:`fit`, then :meth:`transform` under the same ``key_ids``."""
-        return self.fit(X).transform(X, key_ids)
-
-    def probe(self, X: ArrayLike, key_ids: Iterable[Any] | None = None) -> np.ndarray:
-        """What :meth:`compare` takes as probes: templates, unless the scheme is asymmetric."""
+        """:meth:`fit`, then :meth:`transform`. Later calls must give ``key_ids`` if this did."""
+        unused = y is not None and key_ids is None and not self.writes("fit")
+        if unused and not called_by_scikit_learn():
+            raise InputError(
+                "The second argument of fit_transform is y, which chooses no key. Write "
+                "key_ids=labels for a key for each label, or leave it out for one key."
+            )
+        self.fit(X, y)
+        self._wants_key_ids = key_ids is not None
         return self.transform(X, key_ids)
 
+    def probe(self, X: ArrayLike, key_ids: Iterable[Any] | None = None) -> np.ndarray:
+        """What :meth:`compare` takes as probes; for most schemes, their templates."""
+        step = self._probe_step()
+        return self.transform(X, key_ids) if step is None else self._run(step, X, key_ids)
+
     def compare(self, references: ArrayLike, probes: ArrayLike) -> np.ndarray:
-        """Similarities of shape (references, probes); higher is more alike."""
+        """Similarities of shape (references, probes), where higher is more alike; or decisions."""
         return self.comparator.compare(references, probes)
 
     def bulk_comparator(self) -> Comparator:
         """A comparator that scores as :meth:`compare` does, even if a subclass overrides that."""
-        overridden = type(self).compare is not Scheme.compare
-        return FunctionComparator(self.compare) if overridden else self.comparator
+        return FunctionComparator(self.compare) if self.writes("compare") else self.comparator
 
-    def parameters(self, n_features: int, key_id: str | None = None) -> Any:
-        """What :meth:`draw` gives under a key ID. It is as secret as the key."""
-        return self._draw(self._purpose(n_features), n_features, key_id)
+    def parameters(self, n_features: int | None = None, key_id: str | None = None) -> Any:
+        """What :meth:`draw` gives under a key ID. It is as secret as the key.
+
+        Within :meth:`compare` it needs no arguments, and gives those of the references' key.
+        """
+        if n_features is None and not hasattr(self, "n_features_in_"):
+            raise InputError("parameters() needs the number of features; use a System, or fit().")
+        d = self.n_features_in_ if n_features is None else n_features
+        draw = self._draw if self._bound is None else self._remembered
+        return draw(self._purpose(d), d, key_id)
+
+    def under(self, key_id: str | None) -> Self:
+        """A copy that uses this key ID wherever it is given none."""
+        bound = copy.copy(self)
+        bound._bound, bound._wants_key_ids = (self, key_id), False
+        return bound
+
+    def writes(self, method: str) -> bool:
+        """Whether the scheme has a version of its own of one of these methods."""
+        return getattr(type(self), method) is not getattr(Scheme, method)
+
+    @property
+    def has_own_probes(self) -> bool:
+        """Whether its probes may be something else than its templates."""
+        return self.writes("probe") or self._probe_step() is not None
+
+    @property
+    def trained(self) -> bool:
+        """Whether it must be fitted before use."""
+        return bool(self.centre) or self.writes("fit")
 
     def prepare(self, X: np.ndarray, row_numbers: Sequence[int] = ()) -> np.ndarray:
         """The rows as :meth:`apply` sees them: centred if asked, float32, of length 1."""
@@ -143,7 +212,7 @@ class Scheme(TransformerMixin, BaseEstimator):
             )
         flag("centre", self.centre)
         flag("asymmetric", self.asymmetric)
-        return _JSON.encode([self.name, n_features, self.settings(n_features)]).encode()
+        return canonical_json([self.name, n_features, self.settings(n_features)]).encode()
 
     def _draw(self, purpose: bytes, n_features: int, key_id: str | list[str] | None) -> Any:
         """The parameters under a key ID, or under each of a list side by side."""
@@ -152,21 +221,28 @@ class Scheme(TransformerMixin, BaseEstimator):
             suffix = b"" if label is None else b"\0" + label.encode(errors="surrogatepass")
             return self.key.derive(purpose + suffix)
 
-        secrets = list(map(secret, key_id)) if isinstance(key_id, list) else secret(key_id)
-        return self.draw(Stream(secrets), n_features)
+        derived = list(map(secret, key_id)) if isinstance(key_id, list) else secret(key_id)
+        return self.draw(Stream(derived), n_features)
+
+    def _remembered(self, purpose: bytes, n_features: int, key_id: str | None) -> Any:
+        owner, default = self._bound or (self, None)
+        label = default if key_id is None else key_id
+        return remembered(
+            owner, self.key, purpose, label, lambda: self._draw(purpose, n_features, label)
+        )
 
     def _templates(self, parameters: Any, X: np.ndarray) -> np.ndarray:
-        templates = np.asarray(self.apply(parameters, X))
-        if templates.ndim != 2 or len(templates) != len(X) or templates.dtype.kind not in "biuf":
-            raise InputError(
-                f"{self.name}: apply() must return numbers of shape ({len(X)}, length), "
-                f"not {templates.dtype} of shape {templates.shape}."
-            )
-        if not 0 < templates.shape[1] <= MAX_TEMPLATE_LENGTH:
-            raise InputError(f"{self.name}: templates have 1 to {MAX_TEMPLATE_LENGTH:,} symbols.")
-        return templates.view(np.uint8) if templates.dtype == bool else templates
+        return as_records(self.apply(parameters, X), len(X), "apply")
 
-    def _run(self, step: Step, X: ArrayLike, key_ids: Iterable[Any] | None) -> np.ndarray:
+    def _queries(self, parameters: Any, X: np.ndarray) -> np.ndarray:
+        return as_records(self.query(parameters, X), len(X), "query", stored=False)
+
+    def _probe_step(self) -> Step | None:
+        return self._queries if self.writes("query") or self.writes("enrol") else None
+
+    def _run(
+        self, step: Step, X: ArrayLike, key_ids: Iterable[Any] | None, in_order: bool = False
+    ) -> np.ndarray:
         X = as_matrix(X)
         n, d = X.shape
         if getattr(self, "n_features_in_", d) != d:
@@ -174,29 +250,35 @@ class Scheme(TransformerMixin, BaseEstimator):
                 f"X has {d} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
+        if key_ids is None and self._wants_key_ids:
+            raise InputError(
+                "This scheme was fitted with key_ids, and without them it would use another key. "
+                "Give key_ids; a Pipeline passes them on after "
+                "sklearn.set_config(enable_metadata_routing=True)."
+            )
         purpose = self._purpose(d)
         groups = {} if key_ids is None else rows_by_key_id(key_ids, n)
+        batching = Batching.of(self, in_order)
 
         def prepared(rows: slice | list[int]) -> np.ndarray:
             return self.prepare(X[rows], range(n)[rows] if isinstance(rows, slice) else rows)
 
         if len(groups) > 1:
-            draw, size = partial(self._draw, purpose, d), self._rows_at_once
-            return under_many_keys(step, draw, prepared, groups, size, self._side_by_side)
-        key_id = next(iter(groups), None)
-        parameters = remembered(
-            self, self.key, purpose, key_id, lambda: self._draw(purpose, d, key_id)
-        )
-        return under_one_key(step, parameters, prepared, n, self._rows_at_once)
+            return under_many_keys(
+                step, partial(self._draw, purpose, d), prepared, groups, batching
+            )
+        parameters = self._remembered(purpose, d, next(iter(groups), None))
+        return under_one_key(step, parameters, prepared, n, batching)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return not self.centre or hasattr(self, "mean_")
+        learned = {name for name in vars(self) if name.endswith("_")} - {"n_features_in_"}
+        return not self.trained or bool(learned)
 
     def _more_tags(self) -> dict[str, Any]:
         return {
             # Bob pickles a step that requires fitting, key and all, into its output folder.
             "requires_fit": False,
-            "stateless": not self.centre,
+            "stateless": not self.trained,
             "preserves_dtype": [],
             "_xfail_checks": {"check_estimators_dtypes": "its integer data has an all-zero row"},
             "bob_transform_extra_input": (("key_ids", "subject_id"),),
@@ -208,9 +290,11 @@ class Scheme(TransformerMixin, BaseEstimator):
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if isinstance(value, os.PathLike):
+        return sha256(Path(value).read_bytes()).hexdigest()
     raise InputError(
-        f"A scheme's parameters must be numbers, text or lists, not a {type(value).__name__}."
+        f"A scheme's parameters are numbers, text, lists or Paths, not a {type(value).__name__}."
     )
 
 
-_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_plain)
+canonical_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_plain).encode

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -20,14 +20,43 @@ _KEYS_AT_ONCE = 64
 _FEW_ROWS = 64
 
 
+class SideBySide:
+    """A direct base of built-in schemes whose ``draw`` and ``apply`` take several keys at once.
+
+    The stream then has a leading axis of keys, and each key has equally many consecutive rows.
+    Subclasses of such a scheme get one key at a time, as every other scheme does.
+    """
+
+    rows_at_once = 1024  # BLAS wants many; intermediate arrays should stay small.
+
+
+class Batching(NamedTuple):
+    """How a scheme's work may be split."""
+
+    rows: int
+    side_by_side: bool
+    threads: bool
+
+    @classmethod
+    def of(cls, scheme: object, in_order: bool) -> Self:
+        """``in_order`` is for work that draws from one stream, which threads cannot share."""
+        tuned = scheme if isinstance(scheme, SideBySide) else SideBySide
+        return cls(tuned.rows_at_once, SideBySide in type(scheme).__bases__, not in_order)
+
+
 def under_one_key(
-    step: Step, parameters: Any, prepared: Callable[[slice], np.ndarray], n_rows: int, size: int
+    step: Step,
+    parameters: Any,
+    prepared: Callable[[slice], np.ndarray],
+    n_rows: int,
+    batching: Batching,
 ) -> np.ndarray:
-    """The results of all rows, which are prepared ``size`` at a time."""
+    """The results of all rows, which are prepared a batch at a time."""
+    size = batching.rows
     if n_rows <= size:
         return step(parameters, prepared(slice(0, n_rows)))
     blocks = [slice(start, start + size) for start in range(0, n_rows, size)]
-    threads = len(blocks) >= _BLOCKS_PER_THREAD * thread_count()
+    threads = batching.threads and len(blocks) >= _BLOCKS_PER_THREAD * thread_count()
     for part in keyed_maps(parameters):
         if threads or n_rows > part.n_in:
             part.expect_reuse()
@@ -39,13 +68,13 @@ def under_many_keys(
     draw: Callable[[Any], Any],
     prepared: Callable[[list[int]], np.ndarray],
     groups: dict[str, list[int]],
-    size: int,
-    side_by_side: bool,
+    batching: Batching,
 ) -> np.ndarray:
     """The results of the rows in ``groups``, by key ID, which are prepared a batch at a time.
 
-    With ``side_by_side``, keys that have equally few rows go to ``draw`` in lists.
+    Side by side, keys that have equally few rows go to ``draw`` in lists.
     """
+    size, side_by_side = batching.rows, batching.side_by_side
     first = next(iter(groups))
     parameters = draw(first)
     fitting = _BYTES_AT_ONCE // (size_of(parameters) or _BYTES_AT_ONCE)
@@ -66,10 +95,10 @@ def under_many_keys(
             rows = [row for label in labels for row in groups[label]]
             return rows, step(draw(labels), prepared(rows))
         rows, own = groups[labels], parameters if labels == first else draw(labels)
-        return rows, under_one_key(step, own, lambda block: prepared(rows[block]), len(rows), size)
+        return rows, under_one_key(step, own, lambda at: prepared(rows[at]), len(rows), batching)
 
     threads = fitting <= _LARGE_KEYS or (side_by_side and fitting <= _SMALL_KEYS)
-    return _gathered(protect, batches, sum(map(len, groups.values())), threads)
+    return _gathered(protect, batches, sum(map(len, groups.values())), threads and batching.threads)
 
 
 def _gathered(

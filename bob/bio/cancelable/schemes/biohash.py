@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from ..keys import Key
+from .batches import SideBySide
 from .maps import OrthogonalMap
 from .quantised import QuantisedScheme
 from .stream import Stream
 
 
-class BioHash(QuantisedScheme):
+class BioHash(SideBySide, QuantisedScheme):
     """Project on keyed orthonormal vectors, and keep which results exceed their mean.
 
     Teoh, Ngo and Goh, "BioHashing", Pattern Recognition 37(11), 2004.
@@ -35,7 +36,7 @@ class BioHash(QuantisedScheme):
     """
 
     name = "biohash"
-    _side_by_side = True
+    title = "BioHash"
 
     def __init__(
         self, key: Key, length: int | None = None, *, centre: bool = False, asymmetric: bool = False

@@ -9,6 +9,7 @@ from ..comparators import BloomDistance, Comparator
 from ..errors import MAX_FEATURES, MAX_TEMPLATE_LENGTH, InputError
 from ..keys import Key
 from .base import Scheme
+from .batches import SideBySide
 from .inputs import flag, whole
 from .quantised import above_mean
 from .stream import Stream
@@ -23,7 +24,7 @@ class BloomKey(NamedTuple):
     masks: np.ndarray
 
 
-class BloomFilter(Scheme):
+class BloomFilter(SideBySide, Scheme):
     """Binarise at the mean, cut the bits into words, and mark each block's words in a filter.
 
     Rathgeb, Breitinger and Busch, "Alignment-free cancelable iris biometric templates based on
@@ -48,7 +49,7 @@ class BloomFilter(Scheme):
     """
 
     name = "bloom-filter"
-    _side_by_side = True
+    title = "Bloom filters"
 
     def __init__(
         self,

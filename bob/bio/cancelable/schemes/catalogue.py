@@ -13,14 +13,13 @@ from typing import Any
 
 from ..errors import InputError, describe
 from ..keys import Key
-from . import PAPER_SCHEMES, KeyOnly, Reversible, Scheme
+from . import BUILT_IN, CONTROLS, PAPER_SCHEMES, Scheme
 
 ENTRY_POINT_GROUP = "bob.bio.cancelable.scheme"
 MAX_VARIANTS = 1000
 
-_BUILT_IN: dict[str, type[Scheme]] = {
-    cls.name: cls for cls in (*PAPER_SCHEMES, KeyOnly, Reversible)
-}
+_BUILT_IN: dict[str, type[Scheme]] = {cls.name: cls for cls in (*BUILT_IN, *CONTROLS)}
+_SETS = {"paper": PAPER_SCHEMES, "all": BUILT_IN}
 _SPEC = re.compile(r"(?P<target>.*?\.py(?=:|\Z)|[^:]*)(?P<settings>.*)", re.DOTALL)
 
 
@@ -48,8 +47,8 @@ class Variant:
 def variants(specs: Iterable[str | type[Scheme] | Variant]) -> list[Variant]:
     """The different variants that some words or classes stand for.
 
-    A word is a scheme's name, ``paper`` for all six, or a Python file, and then any number of
-    ``:PARAMETER=VALUE``. Values that commas separate make a sweep.
+    A word is a scheme's name, ``paper`` for its six, ``all``, or a Python file, and then any
+    number of ``:PARAMETER=VALUE``. Values that commas separate make a sweep.
 
     >>> [variant.label for variant in variants(["biohash:length=64,128", "rand-hash"])]
     ['biohash:length=64', 'biohash:length=128', 'rand-hash']
@@ -136,13 +135,13 @@ def _classes(target: str) -> list[type[Scheme]]:
         if not classes:
             raise InputError(f"{target} defines no subclass of bob.bio.cancelable.Scheme.")
         return classes
-    if target.lower() == "paper":
-        return list(PAPER_SCHEMES)
+    if target.lower() in _SETS:
+        return list(_SETS[target.lower()])
     cls = installed_scheme(target)
     if cls is None:
         names = ", ".join([*_BUILT_IN, *sorted(entry_points(group=ENTRY_POINT_GROUP).names)])
         raise InputError(
-            f"There is no scheme {target!r}. Name a FILE.py, paper, or one of {names}."
+            f"There is no scheme {target!r}. Name a FILE.py, paper, all, or one of {names}."
         )
     return [cls]
 

@@ -1,7 +1,8 @@
-"""Checks on what a scheme is given."""
+"""Checks on what a scheme is given, and on what its author's methods return."""
 
 import numbers
-from collections.abc import Iterable, Sequence
+import traceback
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from .._runtime.compute import kernel
-from ..errors import MAX_FEATURES, InputError
+from ..errors import MAX_FEATURES, MAX_TEMPLATE_LENGTH, InputError
 
 _LABELS = (str, int, numbers.Integral)  # The last is slow to test for.
 
@@ -74,6 +75,45 @@ def rows_by_key_id(key_ids: Iterable[Any], n_rows: int) -> dict[str, list[int]]:
             )
         rows.setdefault(str(label), []).append(row)
     return rows
+
+
+def as_records(result: Any, n_rows: int, method: str, stored: bool = True) -> np.ndarray:
+    """What a method returned, as one array with a row for each sample.
+
+    A dictionary of arrays becomes a structured array, whose fields have the same names.
+    """
+    if isinstance(result, Mapping) and result:
+        arrays = {str(name): _rows_of(value, n_rows, method) for name, value in result.items()}
+        records = np.empty(n_rows, [(name, a.dtype, a.shape[1:]) for name, a in arrays.items()])
+        for name, array in arrays.items():
+            records[name] = array
+        return records
+    rows = _rows_of(result, n_rows, method)
+    if rows.ndim < 2 or (stored and rows.ndim > 2):
+        raise InputError(
+            f"{method}() must return numbers of shape ({n_rows}, length), or a dictionary of "
+            f"arrays, not shape {rows.shape}."
+        )
+    if not 0 < rows.shape[1] <= MAX_TEMPLATE_LENGTH:
+        raise InputError(f"{method}(): templates have 1 to {MAX_TEMPLATE_LENGTH:,} symbols.")
+    return rows
+
+
+def called_by_scikit_learn() -> bool:
+    """Whether the public method under way was called by a Pipeline or the like."""
+    modules = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(None))
+    between = (__package__, "sklearn.utils._set_output")
+    return next(name for name in modules if not name.startswith(between)).startswith("sklearn.")
+
+
+def _rows_of(value: Any, n_rows: int, method: str) -> np.ndarray:
+    array = np.asarray(value)
+    if array.shape[:1] != (n_rows,) or array.dtype.kind not in "biuf":
+        raise InputError(
+            f"{method}() must return numbers with a row for each of the {n_rows} embeddings, "
+            f"not {array.dtype} of shape {array.shape}."
+        )
+    return array.view(np.uint8) if array.dtype == bool else array
 
 
 @kernel

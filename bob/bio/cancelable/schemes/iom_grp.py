@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from ..keys import Key
+from .batches import SideBySide
 from .inputs import whole
 from .maps import GaussianMap
 from .quantised import MAX_CHOICES, QuantisedScheme
 from .stream import Stream
 
 
-class IoMGRP(QuantisedScheme):
+class IoMGRP(SideBySide, QuantisedScheme):
     """For each symbol, project on keyed Gaussian vectors and keep the index of the largest.
 
     Jin, Hwang, Lai, Kim and Teoh, "Ranking-based locality sensitive hashing-enabled cancelable
@@ -35,7 +36,7 @@ class IoMGRP(QuantisedScheme):
     """
 
     name = "iom-grp"
-    _side_by_side = True
+    title = "IoM-GRP"
 
     def __init__(
         self,

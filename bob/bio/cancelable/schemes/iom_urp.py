@@ -6,6 +6,7 @@ import numpy as np
 
 from .._runtime.compute import kernel
 from ..keys import Key
+from .batches import SideBySide
 from .inputs import whole
 from .quantised import MAX_CHOICES, QuantisedScheme
 from .stream import Stream
@@ -13,7 +14,7 @@ from .stream import Stream
 _MAX_ORDER = 8  # Longer products of a unit vector's entries leave float32's range.
 
 
-class IoMURP(QuantisedScheme):
+class IoMURP(SideBySide, QuantisedScheme):
     """For each symbol, multiply keyed permutations and keep the index of the largest product.
 
     For an even ``order``, x and -x give the same template. Jin et al., 2017, as :class:`IoMGRP`.
@@ -40,8 +41,8 @@ class IoMURP(QuantisedScheme):
     """
 
     name = "iom-urp"
-    _side_by_side = True
-    _rows_at_once = 64
+    title = "IoM-URP"
+    rows_at_once = 64
 
     def __init__(
         self,

@@ -9,6 +9,7 @@ import numpy as np
 from .._runtime.compute import kernel
 from ..errors import MAX_FEATURES, InputError
 from ..keys import Key
+from .batches import SideBySide
 from .inputs import whole
 from .maps import OrthogonalMap
 from .quantised import QuantisedScheme
@@ -17,7 +18,7 @@ from .stream import Stream
 _MAX_LAYERS = 16
 
 
-class MLPHash(QuantisedScheme):
+class MLPHash(SideBySide, QuantisedScheme):
     """Run a keyed perceptron, and keep which outputs exceed their mean.
 
     Its weights are semi-orthogonal, it has no biases, and every layer ends in a ReLU.
@@ -41,7 +42,7 @@ class MLPHash(QuantisedScheme):
     """
 
     name = "mlp-hash"
-    _side_by_side = True
+    title = "MLP-Hash"
 
     def __init__(
         self,

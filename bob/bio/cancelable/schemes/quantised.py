@@ -1,16 +1,15 @@
 """Schemes that compute real values, and keep a bit or an index of them."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._runtime.compute import kernel
 from .._runtime.simd import first_largest
 from ..comparators import Asymmetric, Comparator, EqualSymbols
 from ..errors import MAX_TEMPLATE_LENGTH
 from .base import Scheme
+from .batches import Step
 from .inputs import whole
 
 MAX_CHOICES = 256
@@ -34,10 +33,8 @@ class QuantisedScheme(Scheme):
         values = self.project(parameters, X)
         return above_mean(values) if values.ndim == 2 else _index_of_max(values)
 
-    def probe(self, X: ArrayLike, key_ids: Iterable[Any] | None = None) -> np.ndarray:
-        return (
-            self._run(self.project, X, key_ids) if self.asymmetric else self.transform(X, key_ids)
-        )
+    def _probe_step(self) -> Step | None:
+        return self.project if self.asymmetric else super()._probe_step()
 
     @property
     def comparator(self) -> Comparator:  # type: ignore[override]

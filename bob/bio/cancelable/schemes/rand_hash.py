@@ -6,6 +6,7 @@ import numpy as np
 
 from .._runtime.compute import kernel
 from ..keys import Key
+from .batches import SideBySide
 from .quantised import QuantisedScheme
 from .stream import Stream
 
@@ -17,7 +18,7 @@ class RandKey(NamedTuple):
     weights: np.ndarray
 
 
-class RandHash(QuantisedScheme):
+class RandHash(SideBySide, QuantisedScheme):
     """Permute, scale and flip the features by the key, and keep which exceed their mean.
 
     The baseline of Otroshi Shahreza et al., "Benchmarking of cancelable biometrics for deep
@@ -37,7 +38,7 @@ class RandHash(QuantisedScheme):
     """
 
     name = "rand-hash"
-    _side_by_side = True
+    title = "Rand-Hash"
 
     def __init__(self, key: Key, *, centre: bool = False, asymmetric: bool = False) -> None:
         super().__init__(key, centre=centre)

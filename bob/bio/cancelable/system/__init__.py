@@ -1,0 +1,7 @@
+"""The engine: one life cycle of fit, enrol, query and match, for every kind of scheme."""
+
+from .cycle import System
+from .kinds import Info
+from .records import Records, Sides
+
+__all__ = ["Info", "Records", "Sides", "System"]
