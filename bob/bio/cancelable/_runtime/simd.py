@@ -10,6 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import int64, types, uint64, void
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 WORD = 64
@@ -17,6 +18,12 @@ WORD = 64
 
 TABLES = 16
 """Tables that :func:`add_rows` reads. With 16 rows each, they fill half of a first-level cache."""
+
+TILE = 256
+"""Templates that :func:`differing_in_tile` takes at once. At 512 bits they fill 16 KB."""
+
+_AT_ONCE = 32  # Words whose sums stay in registers.
+_EVERY_HALF_BYTE = 0x1111111111111111
 
 _step: Callable[[Callable[..., Any]], Any] = intrinsic
 
@@ -35,6 +42,12 @@ class _Memory:
 
     def store(self, position: Any, vector: Any) -> None:
         self._builder.store(vector, self._address(position, vector.type), align=1)
+
+    def prefetch(self, position: Any) -> None:
+        address, number = self._address(position, ir.IntType(8)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        call = self._builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        self._builder.call(call, [address, number(0), number(2), number(1)])
 
     def _address(self, position: Any, kind: Any) -> Any:
         return self._builder.bitcast(self._builder.gep(self._data, [position]), kind.as_pointer())
@@ -124,3 +137,71 @@ def first_largest(_context: Any, values: Any, position: Any, unrolled: Any) -> A
         return (builder.zext if count < 64 else builder.trunc)(first, at.type)
 
     return _code(int64(values, int64, unrolled), write)
+
+
+@_step
+def prefetch(_context: Any, array: Any, position: Any) -> Any:
+    """Ask for a position to be brought into the cache. It may lie outside the array."""
+    return _code(void(array, int64), lambda _, memory, at: memory.prefetch(at))
+
+
+@_step
+def differing_in_line(_context: Any, a: Any, i: Any, b: Any, j: Any, bits: Any) -> Any:
+    """The symbols of 1 or 4 ``bits`` that differ in ``WORD`` bytes of two arrays of bytes."""
+
+    def write(builder: Any, left: _Memory, here: Any, right: _Memory, there: Any, size: Any) -> Any:
+        octets = builder.xor(left.load(here, WORD), right.load(there, WORD))
+        counts = _differing(builder, builder.bitcast(octets, ir.VectorType(size.type, 8)), size)
+        return _reduced(builder, "add", counts)
+
+    return _code(int64(a, int64, b, int64, int64), write)
+
+
+@_step
+def differing_in_tile(
+    _context: Any, tile: Any, probes: Any, i: Any, words: Any, bits: Any, out: Any
+) -> Any:
+    """Count the symbols of 1 or 4 ``bits`` in which each template of a tile differs from a probe.
+
+    ``tile`` has shape (words, TILE), and the probe's words start at ``probes[i]``. The counts go
+    to the 32-bit ``out``, and the least of them is returned.
+    """
+
+    def write(
+        builder: Any, rows: _Memory, own: _Memory, at: Any, count: Any, size: Any, found: _Memory
+    ) -> Any:
+        number, first = at.type, ir.VectorType(ir.IntType(32), _AT_ONCE)(None)
+        zeros = ir.VectorType(number, _AT_ONCE)(None)
+        sums = cgutils.alloca_once(builder, zeros.type)
+        for left in range(0, TILE, _AT_ONCE):
+            builder.store(zeros, sums)
+            with cgutils.for_range(builder, count) as loop:
+                word = own.load(builder.add(at, loop.index), 1)
+                place = builder.add(builder.mul(loop.index, number(TILE)), number(left))
+                both = rows.load(place, _AT_ONCE), builder.shuffle_vector(word, word, first)
+                counts = _differing(builder, builder.xor(*both), size)
+                builder.store(builder.add(builder.load(sums), counts), sums)
+            found.store(number(left), builder.trunc(builder.load(sums), first.type))
+        return builder.zext(_reduced(builder, "umin", found.load(number(0), TILE)), number)
+
+    return _code(int64(tile, probes, int64, int64, int64, out), write)
+
+
+def _differing(builder: Any, xor: Any, bits: Any) -> Any:
+    """For each word of an XOR, the number of symbols that are not zero."""
+    kind, marks = xor.type, cgutils.alloca_once_value(builder, xor)
+    with builder.if_then(builder.icmp_unsigned("!=", bits, bits.type(1))):
+        pairs = builder.or_(xor, builder.lshr(xor, kind([1] * kind.count)))
+        fours = builder.or_(pairs, builder.lshr(pairs, kind([2] * kind.count)))
+        builder.store(builder.and_(fours, kind([_EVERY_HALF_BYTE] * kind.count)), marks)
+    return _on_vector(builder, "ctpop", kind, builder.load(marks))
+
+
+def _reduced(builder: Any, operation: str, vector: Any) -> Any:
+    return _on_vector(builder, f"vector.reduce.{operation}", vector.type.element, vector)
+
+
+def _on_vector(builder: Any, name: str, result: Any, vector: Any) -> Any:
+    kind = ir.FunctionType(result, [vector.type])
+    full = f"llvm.{name}.v{vector.type.count}{vector.type.element}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, full), [vector])
