@@ -2,7 +2,11 @@
 
 from .counts import Counts, Tally
 from .estimate import Estimate
+from .groups import group_rates
 from .irreversibility import mutual_information
+from .operating_points import rates_at, rates_at_development, thresholds
+from .outliers import usual_range
+from .paired import difference
 from .recognition import (
     det_points,
     eer,
@@ -10,21 +14,35 @@ from .recognition import (
     estimate_rates,
     fmr_threshold,
     fnmr_at_fmr,
+    measure_rates,
 )
+from .resampling import Measured
 from .unlinkability import d_sys, local_linkability, maximal_linkability
+from .verdicts import above_floor, near_chance, with_chance
 
 __all__ = [
     "Counts",
     "Estimate",
+    "Measured",
     "Tally",
+    "above_floor",
     "d_sys",
     "det_points",
+    "difference",
     "eer",
     "eer_threshold",
     "estimate_rates",
     "fmr_threshold",
     "fnmr_at_fmr",
+    "group_rates",
     "local_linkability",
     "maximal_linkability",
+    "measure_rates",
     "mutual_information",
+    "near_chance",
+    "rates_at",
+    "rates_at_development",
+    "thresholds",
+    "usual_range",
+    "with_chance",
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,9 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from .estimate import NotAvailable
-
-_REPLICATES = 400
-_MIN_GROUPS = 5
+from .resampling import MIN_PERSONS, weights
 
 
 class Counts(NamedTuple):
@@ -56,6 +55,7 @@ class Tally:
         The score of each bin, or its lower edge if ``binned``.
     non_mated, mated
         Shape (groups, bins). A non-mated pair is counted in the groups of both its persons.
+        Tallies with the same number of groups are resampled alike.
     binned
         Whether different scores share a bin.
     unbinned
@@ -73,27 +73,40 @@ class Tally:
         """Whether :attr:`counts` tells all different scores apart."""
         return not self.binned or self.unbinned is not None
 
-    @property
+    @cached_property
     def counts(self) -> Counts:
         """The counts of all groups together."""
         if self.unbinned is not None:
             return self.unbinned
         return _occupied(self.scores, self.non_mated.sum(axis=0) // 2, self.mated.sum(axis=0))
 
-    def resampled(self, seed: int = 0) -> Iterator[Counts]:
+    @cached_property
+    def persons(self) -> tuple[int, int]:
+        """How many groups of persons have non-mated pairs, and how many have mated ones."""
+        return int(self.non_mated.any(axis=1).sum()), int(self.mated.any(axis=1).sum())
+
+    @cached_property
+    def mated_trials(self) -> int:
+        """The mated pairs, or the samples that they need if fewer: one poor sample fails many."""
+        pairs = self.mated.sum(axis=1)
+        return int(np.minimum(pairs, 0.5 + np.sqrt(0.25 + 2 * pairs)).sum())
+
+    def binning_note(self, doubt: float) -> str:
+        """The caveat of a rate that the scores within a bin could move by ``doubt``."""
+        return "" if self.exact or not doubt else f"binned scores: off by at most {doubt:.1e}"
+
+    def resampled(self) -> Iterator[Counts]:
         """Bootstrap replicates; none if there are too few groups for an interval.
 
         A non-mated pair of groups drawn a and b times counts a + b - 1 times, the first-order
         form of a * b, which needs no counts by pair of groups.
         """
-        present = self.non_mated.any(axis=1) | self.mated.any(axis=1)
-        groups = int(present.sum())
-        if groups < _MIN_GROUPS:
+        if min(self.persons) < MIN_PERSONS:
             return
         used = self.non_mated.any(axis=0) | self.mated.any(axis=0)
-        drawn = np.random.default_rng(seed).multinomial(groups, [1 / groups] * groups, _REPLICATES)
-        mated = drawn.astype(float) @ self.mated[present][:, used].astype(float)
-        signed = (drawn - 0.5) @ self.non_mated[present][:, used].astype(float)
+        drawn = weights(len(self.mated))
+        mated = drawn @ self.mated[:, used].astype(float)
+        signed = (drawn - 0.5) @ self.non_mated[:, used].astype(float)
         # Weights of -1/2 may leave a sparse bin negative; the counts above a threshold may not be.
         above = np.maximum.accumulate(np.cumsum(signed[:, ::-1], axis=1).clip(0), axis=1)
         non_mated = np.diff(np.rint(above), axis=1, prepend=0)[:, ::-1]

@@ -1,13 +1,15 @@
 """Error rates, equal to those of ``bob.measure``. A score at the threshold is accepted."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from .counts import Counts, Tally
-from .estimate import Estimate, NotAvailable, unseen_rate
+from .estimate import Estimate, NotAvailable
+from .resampled_rates import ResampledRates
+from .resampling import Measured, rate_estimate
 
 _DET_POINTS = 200
 _MAX_SUMMED = 10**7
@@ -131,27 +133,34 @@ class ErrorRates:
         return abs(fmr - fnmr)
 
 
+def fmr_targets(fmr_exponents: Iterable[int]) -> dict[str, float]:
+    """Each FMR by the name that it has in figures."""
+    return {f"fmr_1e-{k}": float(f"1e-{k}") for k in fmr_exponents}
+
+
 def estimate_rates(tally: Tally, fmr_exponents: Iterable[int] = (2, 3)) -> dict[str, Estimate]:
     """``eer`` and each ``fnmr_at_fmr_1e-K``, with 95% intervals from resampling persons."""
-    replicates = [ErrorRates(counts) for counts in tally.resampled()]
+    return measure_rates(tally, fmr_exponents).estimates
 
-    def estimate(fmr: float | None) -> Estimate:
+
+def measure_rates(tally: Tally, fmr_exponents: Iterable[int] = (2, 3)) -> Measured:
+    """:func:`estimate_rates`, with the replicates that a paired :func:`difference` needs."""
+    targets = {f"fnmr_at_{name}": fmr for name, fmr in fmr_targets(fmr_exponents).items()}
+    measured, persons = Measured({}, {}), min(tally.persons)
+    resampled, rates = ResampledRates(tally), None
+    for metric, fmr in {"eer": None, **targets}.items():
         try:
-            rates = ErrorRates(tally.counts)
+            rates = rates or ErrorRates(tally.counts)
             value = rates.eer() if fmr is None else rates.fnmr_at(fmr)
         except NotAvailable as reason:
-            return Estimate(None, note=str(reason))
-        measure: Callable[[ErrorRates], float] = ErrorRates.eer
-        trials, doubt = min(rates.n_mated, rates.n_non_mated), rates.eer_uncertainty()
-        if fmr is not None:
-            measure = lambda replicate: replicate.fnmr_near(fmr)  # noqa: E731
-            trials, doubt = rates.n_mated, rates.fnmr_uncertainty(fmr)
-        note = "" if tally.exact or not doubt else f"binned scores: off by at most {doubt:.1e}"
-        if not replicates:
-            return Estimate(value, note=note or "too few persons for an interval")
-        low, high = np.quantile([measure(replicate) for replicate in replicates], [0.025, 0.975])
-        unseen = unseen_rate(trials)
-        return Estimate(value, float(min(low, value)), float(max(high, value, unseen)), note=note)
-
-    targets = {f"fnmr_at_fmr_1e-{k}": float(f"1e-{k}") for k in fmr_exponents}
-    return {metric: estimate(fmr) for metric, fmr in {"eer": None, **targets}.items()}
+            measured.estimates[metric] = Estimate(None, note=str(reason))
+            continue
+        if fmr is None:
+            replicates, doubt = resampled.eer(), rates.eer_uncertainty()
+            trials = min(tally.mated_trials, rates.n_non_mated)
+        else:
+            replicates = resampled.fnmr(resampled.threshold(fmr))
+            trials, doubt = tally.mated_trials, rates.fnmr_uncertainty(fmr)
+        estimate = rate_estimate(value, replicates, trials, persons)
+        measured.add(metric, estimate.noting(tally.binning_note(doubt)), replicates, persons)
+    return measured

@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 from .counts import Counts, Tally
 from .estimate import Estimate, NotAvailable
+from .outliers import usual_range_of
+from .resampling import MIN_PERSONS, TOO_FEW, spread_estimate, weights
+from .verdicts import with_chance
 
 _MAX_BINS = 100
 _MATED_PER_BIN = 10
@@ -51,7 +54,8 @@ def maximal_linkability(non_mated: ArrayLike, mated: ArrayLike) -> Estimate:
 
 def distributions(counts: Counts, omega: float = 1) -> Distributions:
     """:func:`local_linkability` of counted scores."""
-    centres, q, p = _shares(counts, _d_sys_bins(counts))
+    centres, cuts = _bins(counts, _d_sys_bins(counts))
+    q, p = _shares(counts, cuts)
     return Distributions(centres, q, p, _local(q, p, omega))
 
 
@@ -77,11 +81,41 @@ def _d_sys_bins(counts: Counts) -> int:
     return min(mated // _MATED_PER_BIN, _MAX_BINS)
 
 
-def _shares(counts: Counts, bins: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    edges = np.histogram_bin_edges(counts.scores[[0, -1]], bins)
-    starts = np.r_[np.searchsorted(counts.scores, edges[:-1]), len(counts.scores)]
-    q, p = (np.diff(np.r_[0, np.cumsum(side)][starts]) for side in (counts.non_mated, counts.mated))
-    return (edges[:-1] + edges[1:]) / 2, q / q.sum(), p / p.sum()
+def _bins(counts: Counts, bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """The centres of equal bins and the edges between them. Outliers get one more at their end."""
+    low, high = usual_range_of(counts)
+    edges = np.histogram_bin_edges([low, high], bins)
+    centres, cuts, width = (edges[:-1] + edges[1:]) / 2, edges[1:-1], edges[1] - edges[0]
+    if counts.scores[0] < low:
+        centres, cuts = np.r_[centres[0] - width, centres], np.r_[low, cuts.clip(low)]
+    if counts.scores[-1] > high:
+        beyond = np.nextafter(high, np.inf)
+        centres, cuts = np.r_[centres, centres[-1] + width], np.r_[cuts.clip(max=beyond), beyond]
+    return centres, cuts
+
+
+def _binned(scores: Counts | Tally, cuts: np.ndarray) -> list[np.ndarray]:
+    """The non-mated and the mated counts between the cuts; of each group, for a tally."""
+    starts = np.r_[0, np.searchsorted(scores.scores, cuts)]
+    filled = np.diff(starts, append=len(scores.scores)) > 0
+    sides = []
+    for side in (scores.non_mated, scores.mated):
+        sides.append(np.zeros((*side.shape[:-1], len(starts))))
+        sides[-1][..., filled] = np.add.reduceat(side, starts[filled], axis=-1)
+    return sides
+
+
+def _shares(counts: Counts, cuts: np.ndarray) -> list[np.ndarray]:
+    return [side / side.sum() for side in _binned(counts, cuts)]
+
+
+def _resampled_shares(tally: Tally, cuts: np.ndarray) -> list[np.ndarray]:
+    """As in :meth:`Tally.resampled`, but for all resamples at once."""
+    non_mated, mated = _binned(tally, cuts)
+    drawn = weights(len(mated))
+    sides = ((drawn - 0.5) @ non_mated).clip(0), drawn @ mated
+    whole = sides[0].any(axis=1) & sides[1].any(axis=1)
+    return [side[whole] / side[whole].sum(axis=1, keepdims=True) for side in sides]
 
 
 def _local(q: np.ndarray, p: np.ndarray, omega: float) -> np.ndarray:
@@ -98,22 +132,24 @@ def _maximal(q: np.ndarray, p: np.ndarray) -> np.ndarray:
     return np.log2(np.maximum(p, q).sum(axis=-1)).clip(0, 1)
 
 
-def _by_chance(counts: Counts, bins: int, measure: Measure) -> np.ndarray:
+def _by_chance(counts: Counts, shares: list[np.ndarray], measure: Measure) -> np.ndarray:
     """The measure for many draws of both kinds of pair from the pooled scores."""
     totals = counts.totals()
-    pooled = np.average(_shares(counts, bins)[1:], axis=0, weights=totals)
+    pooled = np.average(shares, axis=0, weights=totals)
     rng = np.random.default_rng(0)
     return measure(*(rng.multinomial(n, pooled / pooled.sum(), _FLOOR_DRAWS) / n for n in totals))
 
 
 def _estimate(scores: Counts | Tally, bins: int, measure: Measure) -> Estimate:
     counts = scores if isinstance(scores, Counts) else scores.counts
-    value = float(measure(*_shares(counts, bins)[1:]))
-    floor = float(_by_chance(counts, bins, measure).mean())
-    replicates = [] if isinstance(scores, Counts) else list(scores.resampled())
-    if not replicates:
-        return Estimate(value, floor=floor)
-    # Resampling adds noise, which these measures read as leakage; only its spread is used.
-    spread = np.array([measure(*_shares(replicate, bins)[1:]) for replicate in replicates])
-    low, high = (value + np.quantile(spread - np.median(spread), [0.025, 0.975])).clip(0, 1)
-    return Estimate(value, float(low), float(high), floor)
+    cuts = _bins(counts, bins)[1]
+    shares = _shares(counts, cuts)
+    value = float(measure(*shares))
+    if isinstance(scores, Counts):
+        estimate = Estimate(value)
+    elif (persons := min(scores.persons)) < MIN_PERSONS:
+        estimate = Estimate(value, note=TOO_FEW)
+    else:  # Resampling adds noise, which these measures read as leakage; only its spread is used.
+        replicates = measure(*_resampled_shares(scores, cuts))
+        estimate = spread_estimate(value, replicates, persons, within=(0, 1))
+    return with_chance(estimate, _by_chance(counts, shares, measure))

@@ -1,0 +1,48 @@
+"""The difference between two systems' figures on the same persons."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from .estimate import Estimate
+from .resampling import NORMAL_REACH, TOO_FEW
+
+
+class Run(Protocol):
+    """One system under one key: a :class:`Measured`, or what was saved of it."""
+
+    @property
+    def estimates(self) -> Mapping[str, Estimate]: ...
+    @property
+    def replicates(self) -> Mapping[str, Sequence[float]]: ...
+
+
+def difference(metric: str, first: Sequence[Run], second: Sequence[Run]) -> Estimate:
+    """``first`` minus ``second``, with a 95% interval from the same resamples of persons.
+
+    Each side is the mean of a run for each key. With several keys, the interval also allows for
+    how much they differ; with one, it holds for that key.
+    """
+    means = []
+    for side in (first, second):
+        estimates = [run.estimates.get(metric, Estimate(None)) for run in side] or [Estimate(None)]
+        if missing := [estimate for estimate in estimates if estimate.value is None]:
+            return Estimate(None, note=missing[0].note or f"one of the two has no {metric}")
+        means.append(np.array([estimate.value for estimate in estimates], float))
+    value = float(means[0].mean() - means[1].mean())
+    if any(metric not in run.replicates for run in (*first, *second)):
+        return Estimate(value, note=TOO_FEW)
+    ours, theirs = (np.array([run.replicates[metric] for run in side]) for side in (first, second))
+    squared = np.mean((ours.mean(axis=0) - theirs.mean(axis=0)) ** 2)
+    half = float(np.sqrt(squared + _of_keys(means[0], ours) + _of_keys(means[1], theirs)))
+    return Estimate(value, max(value - half, -1), min(value + half, 1))
+
+
+def _of_keys(values: np.ndarray, replicates: np.ndarray) -> float:
+    """What the choice of keys adds to the squared half-width, beyond what the resamples see."""
+    keys = len(values)
+    if keys < 2:
+        return 0
+    seen = replicates.var(axis=0, ddof=1).mean() / NORMAL_REACH**2
+    return float(max(values.var(ddof=1) - seen, 0) / keys * NORMAL_REACH**2)
