@@ -4,8 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from bob.bio.cancelable import metrics
+from bob.bio.cancelable import BioHash, Key, metrics
 from bob.bio.cancelable.metrics.estimate import NotAvailable
+from bob.bio.cancelable.metrics.unlinkability import d_sys_of
+from bob.bio.cancelable.protocol import Pairs
+from bob.bio.cancelable.scoring import tally
+from bob.bio.cancelable.synthetic import population
 
 
 def shares(non_mated, mated, bins):
@@ -30,6 +34,44 @@ def test_separated_scores_are_fully_linkable(mated):
     non_mated = np.linspace(0, 0.4, 1000)
     assert metrics.d_sys(non_mated, mated).value == 1
     assert metrics.maximal_linkability(non_mated, mated).value == pytest.approx(1)
+
+
+@given(
+    st.integers(0, 1000),
+    st.sampled_from([0.5, 3, 12]),
+    st.lists(st.tuples(st.booleans(), st.sampled_from([-1, 1]), st.floats(2, 300)), max_size=5),
+)
+def test_far_outliers_barely_move_linkability(seed, distance, outliers):
+    rng = np.random.default_rng(seed)
+    clean = [rng.normal(0, 1, 5000), rng.normal(distance, 1, 2000)]
+    dirty = list(clean)
+    for side, sign, power in outliers:
+        dirty[side] = np.r_[dirty[side], sign * 10**power]
+    for measure in (metrics.d_sys, metrics.maximal_linkability):
+        assert measure(*dirty).value == pytest.approx(measure(*clean).value, abs=0.005)
+    assert metrics.usual_range(*dirty) == (np.concatenate(clean).min(), np.concatenate(clean).max())
+
+
+def test_a_few_mated_scores_far_above_the_rest_still_link():
+    mated = np.r_[np.zeros(95), np.ones(5)]
+    assert metrics.d_sys(np.zeros(1000), mated).value == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize("persons", [3, 4, 5, 7, 10])
+def test_few_persons_rarely_give_a_false_verdict(persons):
+    data, rng = population(), np.random.default_rng(persons)
+    X, pairs = data.vectors[: 6 * persons], Pairs(data.subjects[: 6 * persons])
+
+    def verdict(key_ids):
+        scheme = BioHash(key=Key(rng.bytes(32))).fit(X)
+        bits = scheme.transform(X, key_ids)
+        return metrics.above_floor(d_sys_of(tally(scheme.comparator, bits, bits, pairs)))
+
+    verdicts = [verdict(range(len(X))) for _ in range(100)]
+    assert verdicts.count(True) <= 5
+    assert verdicts.count(None) == (100 if persons < 5 else 0)
+    if persons == 10:
+        assert verdict(pairs.subjects)
 
 
 def test_constant_scores_link_nothing():

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from interval_simulation import coverage, true_rates
 from scipy.stats import norm
 
 import bob.measure
@@ -79,9 +80,28 @@ def test_intervals_cover_the_population_rate():
     assert width < 1.5 * 2 * 1.96 * np.std([e.value for e in estimates])
 
 
+@pytest.mark.parametrize("kind", ["paper", "all"])
+def test_intervals_cover_when_subjects_differ(kind):
+    shares = coverage(true_rates(0.3, 200_000), 40, 0.3, kind, runs=300)
+    assert len(shares) > 1 and all(0.93 <= share < 0.99 for share in shares.values())
+
+
 def test_no_errors_still_leave_doubt():
     labels = np.repeat(np.arange(20), 3)
     X = np.eye(20)[labels]
     eer = estimate_rates(tally(Cosine(), X, X, Pairs(labels)))["eer"]
     assert (eer.value, eer.low) == (0, 0)
     assert eer.high == pytest.approx(3 / 60, rel=0.05)
+
+
+def test_an_eer_near_chance_is_told_apart():
+    rng = np.random.default_rng(0)
+    labels = np.repeat(np.arange(30), 4)
+    X = rng.normal(size=(30, 16))[labels] + 1.2 * rng.normal(size=(120, 16))
+
+    def eer(subjects):
+        return estimate_rates(tally(Cosine(), X, X, Pairs(subjects)))["eer"]
+
+    assert all(metrics.near_chance(eer(rng.permutation(labels))) for _ in range(20))
+    assert not metrics.near_chance(eer(labels))
+    assert not metrics.near_chance(metrics.Estimate(None))

@@ -64,7 +64,7 @@ def rates_from(tally: Tally, resampled: ResampledRates, threshold: float) -> Mea
         raise InputError("threshold must be a number, not NaN.")
     counts, measured = tally.counts, Measured({}, {})
     first, at = (int(each.scores.searchsorted(threshold)) for each in (counts, tally))
-    cuts_a_bin = at > 0 and threshold not in tally.scores[at : at + 1]
+    cuts_a_bin = threshold not in tally.scores[1:]  # The end bins also hold all beyond them.
     sides = (
         ("fmr", "non-mated", counts.non_mated, slice(first, None), tally.non_mated, resampled.fmr),
         ("fnmr", "mated", counts.mated, slice(first), tally.mated, resampled.fnmr),
@@ -75,7 +75,7 @@ def rates_from(tally: Tally, resampled: ResampledRates, threshold: float) -> Mea
         if not (pairs := int(side.sum())):
             measured.estimates[metric] = Estimate(None, note=f"no {kind} pairs")
             continue
-        doubt = binned[:, at - 1].sum() / binned.sum() if cuts_a_bin else 0
+        doubt = binned[:, max(at - 1, 0)].sum() / binned.sum() if cuts_a_bin else 0
         replicates = rate(at)
         trials = pairs if metric == "fmr" else tally.mated_trials
         estimate = rate_estimate(int(side[errors].sum()) / pairs, replicates, trials, persons)
