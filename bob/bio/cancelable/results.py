@@ -70,7 +70,10 @@ class Curve:
 
 @dataclass(frozen=True)
 class DatasetInfo:
-    """The size and origin of a data set; ``source`` is as in ``Embeddings``."""
+    """The size and origin of a data set; ``source`` is as in ``Embeddings``.
+
+    ``persons`` is 0 where it was not recorded.
+    """
 
     name: str
     source: str
@@ -81,6 +84,7 @@ class DatasetInfo:
     non_mated: int
     digest: str
     notes: list[str] = field(default_factory=list)
+    persons: int = 0
 
 
 @dataclass(frozen=True)
@@ -150,7 +154,6 @@ class Results:
             details = json.loads((folder / DETAILS_FILE).read_bytes())
             version = details["format"]
             if version in (1, FORMAT_VERSION):
-                count = details["figures"] if version > 1 else len(figures)
                 results = cls(
                     figures,
                     [Curve(**curve) for curve in details["curves"]],
@@ -158,6 +161,7 @@ class Results:
                     [SchemeInfo(**info) for info in details["schemes"]],
                     list(details["runs"]),
                 )
+                whole = details["figures"] == len(figures) if version > 1 else _ends_well(results)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{folder / DETAILS_FILE} is damaged; run benchmark again.") from error
         if version not in (1, FORMAT_VERSION):
@@ -167,7 +171,7 @@ class Results:
             )
         if {figure.dataset for figure in figures} - {info.name for info in results.datasets}:
             raise InputError(f"{folder}: {FIGURES_FILE} and {DETAILS_FILE} are of different runs.")
-        if count != len(figures):
+        if not whole:
             raise InputError(
                 f"{folder / FIGURES_FILE} is cut short or edited: it does not have the rows that "
                 f"{DETAILS_FILE} describes. Run benchmark again."
@@ -178,13 +182,19 @@ class Results:
     def merge(cls, parts: Iterable["Results"]) -> Self:
         """Join the results of several runs.
 
-        Data sets that share a name but not their contents or pairs stay apart, as ``name (2)``.
-        Where runs disagree on a scheme, as under two seeds, the last stands and a note says so.
+        Data sets that share a name but not their contents or pairs stay apart, as ``name (2)``,
+        and so do two versions of a scheme's code. Where runs disagree on a scheme otherwise, as
+        under two seeds, the last stands and a note says so.
         """
         merged = cls()
         for part in parts:
             names = {info.name: merged._admit(info) for info in part.datasets}
-            merged._absorb(part._renamed(names))
+            labels = {info.scheme: merged._label(info, part) for info in part.schemes}
+            for info in part.schemes:
+                if (label := labels[info.scheme]) != info.scheme:
+                    note = f"Renamed to {label}: another run has other code named {info.scheme}."
+                    merged._note(names[info.dataset], note)
+            merged._absorb(part._renamed(names, labels))
         return merged
 
     def _admit(self, new: DatasetInfo) -> str:
@@ -202,20 +212,37 @@ class Results:
             self._note(name, note)
         return name
 
+    def _label(self, new: SchemeInfo, part: "Results") -> str:
+        """The label that a scheme of another run goes by."""
+        own = {info.digest for info in part.schemes if info.scheme == new.scheme}
+        name, colon, settings = new.scheme.partition(":")
+        label, number = new.scheme, 1
+        while True:
+            known = {info.digest for info in self.schemes if info.scheme == label}
+            others = number > 1 and any(info.scheme == label for info in part.schemes)
+            if known & own or not (known or others):
+                return label
+            number += 1
+            label = f"{name} ({number}){colon}{settings}"
+
     def _note(self, dataset: str, note: str) -> None:
         notes = next(info.notes for info in self.datasets if info.name == dataset)
         if note not in notes:
             notes.append(note)
 
-    def _renamed(self, names: dict[str, str]) -> "Results":
+    def _renamed(self, names: dict[str, str], labels: dict[str, str]) -> "Results":
         def moved(items: list[Any]) -> list[Any]:
-            return [replace(item, dataset=names[item.dataset]) for item in items]
+            return [
+                replace(x, dataset=names[x.dataset], scheme=labels.get(x.scheme, x.scheme))
+                for x in items
+            ]
 
         runs = [
             run | {"datasets": [names.get(name, name) for name in run.get("datasets", [])]}
             for run in self.runs
         ]
-        return Results(moved(self.figures), moved(self.curves), [], moved(self.schemes), runs)
+        schemes = [replace(info, family=family(info.scheme)) for info in moved(self.schemes)]
+        return Results(moved(self.figures), moved(self.curves), [], schemes, runs)
 
     def _absorb(self, part: "Results") -> None:
         known = {_order(figure): figure for figure in self.figures}
@@ -262,6 +289,23 @@ def _order(item: Figure | Curve | SchemeInfo) -> tuple[Any, ...]:
 
 def _identity(info: DatasetInfo) -> tuple[str, int, int]:
     return info.digest, info.mated, info.non_mated
+
+
+def _ends_well(results: Results) -> bool:
+    """Format 1 has no count of rows, but it ends with the same figures of the controls."""
+    found = {(f.dataset, f.scheme, f.scenario, f.metric): f.value for f in results.figures}
+    for info in results.schemes:
+        for scenario in info.seconds if info.scheme in CONTROLS and not info.error else ():
+            own = {
+                k[3]: v for k, v in found.items() if k[:3] == (info.dataset, info.scheme, scenario)
+            }
+            last = "maximal_linkability" if scenario == "per-sample" else "mutual_information"
+            last = "renewal_success" if "inversion_cosine" in own else last
+            if own.get(last) is not None and any(m.endswith("_sd_over_keys") for m in own):
+                last += "_sd_over_keys"
+            if last not in own:
+                return False
+    return True
 
 
 def _plain(value: Any) -> Any:

@@ -22,7 +22,8 @@ _lock = threading.Lock()
 _holders: list[Any] = []
 _cores = cache(cpu_count)  # It allows for affinity and for a container's quota.
 _pool = cache(lambda: ThreadPoolExecutor(_cores()))  # Starting threads costs more than waking them.
-os.register_at_fork(after_in_child=_pool.cache_clear)
+if hasattr(os, "register_at_fork"):  # Windows does not fork.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -1,19 +1,24 @@
 """Dask graphs whose arguments Dask neither searches, hashes nor shows, and running them."""
 
+import pickle
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import uuid4
 
+import cloudpickle
 import dask
 from dask.callbacks import Callback
 from dask.delayed import Delayed, delayed
 from distributed import KilledWorker, as_completed
 
-from ..errors import InputError
+from ..errors import InputError, describe
+from .interrupts import restore_ctrl_c
+from .worker_logs import Discretion, import_failure, withhold_data
 
 # Data goes in the graph, not around it, so that the scheduler can replace a lost worker's copy.
 warnings.filterwarnings("ignore", "Sending large graph", module="distributed")
+withhold_data()
 
 
 def constant(name: str, value: Any) -> Delayed:
@@ -47,10 +52,13 @@ def execute(
         if key in numbers:
             finished(numbers[key], result)
 
+    restore_ctrl_c()
     if isinstance(client, str):
         with Callback(posttask=after_task):
             dask.compute(*graphs, optimize_graph=False, scheduler=client, num_workers=workers)
         return
+    if graphs:
+        prepare_workers(client)
     lost = 0
     for future in as_completed(
         client.compute(list(graphs), optimize_graph=False), loop=client.loop
@@ -61,9 +69,25 @@ def execute(
             lost += 1
     if lost:
         raise InputError(
-            f"The workers of {lost} job(s) kept dying. Give them more memory or time, and run the "
-            "command again: it resumes."
+            f"The workers of {lost} job(s) kept dying; their logs may say why. If they need more "
+            "memory or time, give it and run the command again: it resumes."
         )
+
+
+def prepare_workers(client: Any) -> None:
+    """Before any secret is sent, keep data out of the workers' logs, and try one worker."""
+    client.register_plugin(Discretion())
+    if failure := client.submit(import_failure, __name__, pure=False).result():
+        raise _cannot_load(failure)
+
+
+def close(client: Any) -> None:
+    """End a distributed client with its workers. Anything else is left alone."""
+    if hasattr(client, "cluster"):
+        cluster = client.cluster
+        client.close()
+        if cluster is not None:
+            cluster.close()
 
 
 class _Call:
@@ -74,6 +98,29 @@ class _Call:
 
     def __call__(self, *inputs: Any) -> Any:
         return self._function(*self._constants, *inputs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Unpickled only as the task runs. A failure before that would be a dying worker.
+        return _Sealed, (cloudpickle.dumps((self._function, self._constants)),)
+
+
+class _Sealed:
+    def __init__(self, pickled: bytes) -> None:
+        self._pickled = pickled
+
+    def __call__(self, *inputs: Any) -> Any:
+        try:
+            function, constants = pickle.loads(self._pickled)
+        except Exception as error:
+            raise _cannot_load(describe(error)) from None
+        return function(*constants, *inputs)
+
+
+def _cannot_load(reason: str) -> InputError:
+    return InputError(
+        f"A worker cannot load its task ({reason}). The workers need the same packages as this "
+        "command, and your own modules installed or on their PYTHONPATH."
+    )
 
 
 def _identity(value: Any) -> Any:

@@ -17,6 +17,7 @@ PathLike = str | os.PathLike[str]
 KEY_FILE_FORMAT = "bob.bio.cancelable key"
 
 _FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)\s*[=+\-@']|[\t\r]")
+_unfinished: set[Path] = set()
 
 
 @contextmanager
@@ -34,6 +35,7 @@ def atomic(path: PathLike, *, private: bool = False, overwrite: bool = True) -> 
             overwrite = overwrite and KEY_FILE_FORMAT.encode() not in file.read(64)
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
+    _unfinished.add(scratch)
     try:
         scratch.touch(0o600 if private else 0o666, exist_ok=False)
         yield scratch
@@ -51,6 +53,13 @@ def atomic(path: PathLike, *, private: bool = False, overwrite: bool = True) -> 
             raise  # It is about another file.
         raise WriteError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
+        scratch.unlink(missing_ok=True)
+        _unfinished.discard(scratch)
+
+
+def discard_unfinished() -> None:
+    """Remove what any thread is still writing, before the process ends without waiting for it."""
+    for scratch in _unfinished.copy():
         scratch.unlink(missing_ok=True)
 
 

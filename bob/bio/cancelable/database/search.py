@@ -33,7 +33,7 @@ def find_files(
 
 
 def _tail(path: str, depth: int) -> tuple[str, ...]:
-    return tuple(path.lower().split("/")[-depth:])
+    return tuple(path.lower().replace(os.sep, "/").split("/")[-depth:])
 
 
 def _walk(directory: Path) -> Iterator[str]:
@@ -45,4 +45,4 @@ def _walk(directory: Path) -> Iterator[str]:
             continue
         visited.add(real)
         subfolders[:] = sorted(n for n in subfolders if n[0] != "." and n.upper() != "__MACOSX")
-        yield from (f"{folder}/{name}" for name in sorted(files))
+        yield from (os.path.join(folder, name) for name in sorted(files))

@@ -24,7 +24,7 @@ class Embedder(nn.Module):
 
     def __init__(self, backbone: str, size: int, imagenet: bool = False) -> None:
         super().__init__()
-        if backbone not in timm.list_models():
+        if backbone not in timm.list_models() + timm.list_pretrained():
             raise InputError(f"timm has no network named {backbone!r}.")
         self.backbone = timm.create_model(backbone, pretrained=imagenet, num_classes=0)
         self.features = cast(int, self.backbone.head_hidden_size)

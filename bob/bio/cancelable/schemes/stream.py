@@ -13,6 +13,7 @@ import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from .._runtime.compute import Scratch, kernel
+from ..errors import MAX_ARRAY_VALUES, InputError
 
 Shape = int | tuple[int, ...]
 
@@ -48,14 +49,19 @@ class Stream:
     def split(self) -> Self:
         """The next of the independent streams that branch off this one."""
         self._lanes_given += 1
-        return type(self)(self._secret, (self._lane << 16) + self._lanes_given)
+        lane = (self._lane << 16) + self._lanes_given
+        if self._lanes_given > 2**16 or lane >= 2**64:  # It would be another branch's stream.
+            raise InputError("A stream splits 65,536 times at most, and four levels deep.")
+        return type(self)(self._secret, lane)
 
     def rewound(self, block: int = 0) -> Self:
         """This stream again, from its first byte or from a later block of 16."""
-        return type(self)(self._secret, self._lane, block)
+        return type(self)(self._secret, self._lane, _whole("block", block, 0, 2**63))
 
     def read(self, count: int, dtype: type = np.uint8) -> np.ndarray:
         """The next ``count`` integers, little-endian."""
+        if np.dtype(dtype).kind not in "iu":
+            raise InputError(f"A stream reads integers, not {np.dtype(dtype)}.")
         return self.lend(count, dtype).copy()
 
     def lend(self, count: int, dtype: type, margin: int = 0) -> np.ndarray:
@@ -76,6 +82,8 @@ class Stream:
 
     def normal_into(self, out: np.ndarray) -> np.ndarray:
         """As :meth:`normal`, into a contiguous array that holds each key's values in turn."""
+        if not out.flags.c_contiguous or out.dtype.kind != "f":
+            raise InputError("normal_into needs a contiguous array of floats.")
         fill_normal(self.lend(out.size // math.prod(self.keys), np.int16).ravel(), out.ravel())
         return out
 
@@ -88,15 +96,19 @@ class Stream:
         return self._drawn(shape, np.uint8, _signs)
 
     def integers(self, bound: int, shape: Shape) -> np.ndarray:
-        """Whole numbers from 0 to ``bound - 1``."""
+        """Whole numbers from 0 to ``bound - 1``, where ``bound`` is 2**32 at most."""
+        bound = _whole("bound", bound, 1, 2**32)
         return self._drawn(shape, np.uint32, _integers, bound)
 
     def permutation(self, n: int) -> np.ndarray:
         """The numbers from 0 to ``n - 1``, shuffled."""
+        n = _whole("n", n, 0, MAX_ARRAY_VALUES)
         return self._drawn(n, np.uint32, _shuffle, 1, n, n)
 
     def permutations(self, count: int, n: int, keep: int) -> np.ndarray:
         """The first ``keep`` entries of ``count`` independent permutations of ``n``."""
+        n = _whole("n", n, 0, MAX_ARRAY_VALUES)
+        count, keep = _whole("count", count, 0, MAX_ARRAY_VALUES), _whole("keep", keep, 0, n)
         return self._drawn((count, keep), np.uint32, _shuffle, count, n, keep)
 
     def _drawn(self, shape: Shape, dtype: type, rule: Callable[..., Any], *more: int) -> np.ndarray:
@@ -113,6 +125,15 @@ class Stream:
             for cipher in self._ciphers:
                 cipher.update_into(zeros, octets[start:])
                 start += width
+
+
+def _whole(name: str, value: int, least: int, most: int) -> int:
+    """The kernels check no index and no overflow."""
+    if not least <= value <= most or value != int(value):
+        raise InputError(
+            f"A stream's {name} must be a whole number from {least} to {most:,}, not {value}."
+        )
+    return int(value)
 
 
 def _axes(shape: Shape) -> tuple[int, ...]:

@@ -24,6 +24,8 @@ def open_client(name: Any) -> Iterator[Any]:
     from clapper.config import load
     from dask.base import named_schedulers
 
+    from .._runtime.dask_tasks import close
+
     client: Any = name
     if isinstance(name, str) and name not in named_schedulers:
         try:
@@ -33,8 +35,4 @@ def open_client(name: Any) -> Iterator[Any]:
     try:
         yield client
     finally:
-        if hasattr(client, "cluster"):
-            cluster = client.cluster
-            client.close()
-            if cluster is not None:
-                cluster.close()
+        close(client)

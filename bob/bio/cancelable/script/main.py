@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from .._runtime.interrupts import interruptible, restore_ctrl_c
 from ..errors import plain_errors
 
 COMMANDS = (
@@ -20,6 +21,8 @@ COMMANDS = (
     "compare",
 )
 
+restore_ctrl_c()  # For the rest of Bob's start-up, which is when this module is imported.
+
 
 class _LazyGroup(click.Group):
     """Finds the command NAME in the module of that name, when it is asked for."""
@@ -33,7 +36,7 @@ class _LazyGroup(click.Group):
         return getattr(import_module(f".{cmd_name}", __package__), cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with plain_errors():
+        with interruptible(), plain_errors():
             return super().invoke(ctx)
 
 
