@@ -40,7 +40,7 @@ def test_report_redraws_the_same_files_and_merges():
     run("report a")
     before = {path: path.read_bytes() for path in Path("a").rglob("*.*")}
     run("report a")
-    assert Path("a/figures/det-a.pdf") in before
+    assert Path("a/figures/det-a_normal.pdf") in before
     assert {path: path.read_bytes() for path in before} == before
     assert "-o" in run("report a b", 1)
     assert "Recognition: b" in run("report a b -o both")

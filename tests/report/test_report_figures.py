@@ -7,24 +7,25 @@ import pytest
 import report_examples as examples
 from scipy.stats import norm
 
-from bob.bio.cancelable.report.det import draw_det
+from bob.bio.cancelable.report.curves import draw_cmc, draw_det, draw_open_set
 from bob.bio.cancelable.report.distributions import Panel, draw_distributions
+from bob.bio.cancelable.report.groups import draw_groups
 from bob.bio.cancelable.report.style import looks
-from bob.bio.cancelable.report.tradeoffs import draw_sweeps, draw_tradeoff
+from bob.bio.cancelable.report.tradeoffs import draw_strength, draw_sweeps, draw_tradeoff
 from bob.bio.cancelable.report.view import views
 
 
-def drawn(function, results):
+def drawn(function, results, *scenario):
     (view,) = views(results)
-    return function(view, looks(view.schemes))
+    return function(view, *scenario, looks(view.schemes))
 
 
 def test_gaussian_scores_give_a_straight_det_line_through_the_eer():
-    figure, _ = drawn(draw_det, examples.typical())
-    x, y = figure.axes[1].lines[1].get_data()
+    figure, _ = drawn(draw_det, examples.typical(), "stolen")
+    x, y = figure.axes[0].lines[1].get_data()
     inside = (abs(x) < 5) & (abs(y) < 5)
     assert x[inside] + y[inside] == pytest.approx(2 * norm.ppf(0.029))
-    axis = figure.axes[1].xaxis
+    axis = figure.axes[0].xaxis
     labelled = [float(label.get_text()) / 100 for label in axis.get_ticklabels()]
     assert norm.cdf(axis.get_ticklocs()) == pytest.approx(labelled)
 
@@ -32,12 +33,43 @@ def test_gaussian_scores_give_a_straight_det_line_through_the_eer():
 def test_an_invisible_curve_is_said_to_be_so():
     results = examples.empty()
     examples.add_scheme(results, "biohash", eer=1e-9)
-    figure, remark = drawn(draw_det, results)
-    assert remark == (
-        "Normal: not visible because EER is 0: BioHash. "
-        "Stolen token: not visible because its errors are too few: BioHash."
-    )
-    assert figure.axes[0].texts[0].get_text() == "Not visible because EER is 0: BioHash."
+    figure, remark = drawn(draw_det, results, "stolen")
+    assert remark == "Not visible, with too few errors: BioHash."
+    assert figure.axes[0].texts[0].get_text() == remark
+
+
+@pytest.mark.parametrize("draw", [draw_det, draw_cmc, draw_open_set])
+def test_a_figure_is_one_column_wide_without_title_or_controls(draw):
+    figure, _ = drawn(draw, examples.everything(), "stolen")
+    names = [text.get_text() for text in figure.legends[0].texts]
+    assert names[:4] == ["Unprotected", "BioHash", "BioHash (length=32)", "IoM-URP"]
+    assert not [name for name in names if "control" in name]
+    assert (figure.get_figwidth(), figure.texts, figure.axes[0].get_title()) == (3.5, [], "")
+
+
+def test_a_scheme_that_decides_is_a_point_among_the_det_curves():
+    figure, _ = drawn(draw_det, examples.everything(), "stolen")
+    point = norm.cdf(figure.axes[0].lines[4].get_xydata())
+    assert np.allclose(point, [[1.2e-4, 0.028]])
+
+
+def test_a_sweep_of_the_secret_draws_fnmr_against_measured_bits():
+    (ax,) = drawn(draw_strength, examples.everything()).axes
+    assert np.allclose(ax.containers[0].lines[0].get_xydata(), [[11.5, 2.8], [16, 7.7]])
+    assert [text.get_text() for text in ax.texts] == ["64", "96 \N{RIGHTWARDS ARROW}"]
+
+
+def test_each_group_has_its_own_band():
+    _, ax = drawn(draw_groups, examples.everything()).axes
+    x, y = ax.containers[1].lines[0].get_xydata().T
+    assert (x, y.astype(int).tolist()) == (pytest.approx([2.9, 5.8]), [0, 1])
+    assert [text.get_text() for text in ax.texts] == ["female", "male"]
+
+
+def test_an_inversion_that_is_not_assessed_is_not_drawn_as_resistance():
+    results = examples.typical()
+    examples.change(results, "biohash:length=32", "inversion_assessed", value=0)
+    assert len(drawn(draw_tradeoff, results).axes[0].containers) == 2
 
 
 def test_a_scheme_keeps_its_colour_whatever_else_is_drawn():
@@ -80,5 +112,5 @@ def test_d_is_drawn_without_the_gaps_between_possible_scores():
     non_mated, mated = np.zeros((2, 40))
     non_mated[0:10:2] = mated[31::2] = 0.2
     columns = {"score": np.arange(40), "mated": mated, "non_mated": non_mated, "d": mated * 5}
-    d = draw_distributions("", [Panel("", columns)]).axes[0].lines[0].get_ydata()[::2]
+    d = draw_distributions([Panel("", columns)]).axes[0].lines[0].get_ydata()[::2]
     assert d.tolist() == [0] * 30 + [1] * 10

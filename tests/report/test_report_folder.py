@@ -1,6 +1,7 @@
 """The written report: its files, its LaTeX, and its page in a real browser."""
 
 import csv
+import re
 import shutil
 import subprocess
 import warnings
@@ -9,8 +10,9 @@ from dataclasses import replace
 import pytest
 import report_examples as examples
 
+from bob.bio.cancelable.errors import InputError
+from bob.bio.cancelable.report import charts, write_report
 from bob.bio.cancelable.report import folder as report_folder
-from bob.bio.cancelable.report import write_report
 from bob.bio.cancelable.report.latex import escape
 from bob.bio.cancelable.results import Results, SchemeInfo
 
@@ -27,6 +29,16 @@ def files(folder):
     return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
+def pdflatex(source, folder, output):
+    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", f"-output-directory={output}"]
+    run = subprocess.run(
+        [*command, source], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    log = run.stdout.decode(errors="replace")
+    assert run.returncode == 0, log
+    return log
+
+
 def small(name):
     results = examples.empty(name)
     examples.add(results, name, "stolen", "eer", 0.05, note=name)
@@ -39,7 +51,7 @@ def small(name):
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     """A full report in which users' text stands wherever it can."""
-    full = examples.typical(HOSTILE[-1], "cancelable-mobio-face")
+    full = examples.everything(HOSTILE[-1], "cancelable-mobio-face", HOSTILE)
     for value in (1, 2):
         examples.add_scheme(full, f"{HOSTILE[-1]}:$_={value}", cosine=0.5, **{"$_": value})
     for n in range(40):  # More rows than a page of LaTeX holds.
@@ -54,7 +66,7 @@ def report(tmp_path_factory):
 def test_every_table_and_figure_comes_in_two_formats(report):
     written = files(report)
     kinds = {name.split("/")[-1].split("-")[0] for name in written if name.startswith("figures")}
-    assert kinds == {"det", "scores", "linkability", "tradeoff", "sweep"}
+    assert kinds == {kind.split("-")[0] for kind in charts.KINDS}
     for name, content in written.items():
         if name.endswith(".png"):
             assert content.startswith(b"\x89PNG")
@@ -75,6 +87,9 @@ def test_names_stay_text_in_paths_and_spreadsheets(report):
     }
     assert {"'=1+1", "a_b&c%", "../x"} <= cells
     assert not [cell for cell in cells if cell.startswith("=")]
+    (groups,) = report.glob("tables/groups-*.csv")
+    rows = csv.DictReader(groups.read_text("utf-8").splitlines())
+    assert {row["Group"].removeprefix("'") for row in rows} == set(HOSTILE)
 
 
 def test_latex_escapes():
@@ -83,17 +98,25 @@ def test_latex_escapes():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_the_latex_tables_compile_and_fit_the_page(report, tmp_path):
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", f"-output-directory={tmp_path}"]
-    run = subprocess.run(
-        [*command, "all.tex"], cwd=report / "tables", stdin=subprocess.DEVNULL, capture_output=True
-    )
-    log = run.stdout.decode(errors="replace")
-    assert run.returncode == 0, log
+    log = pdflatex("all.tex", report / "tables", tmp_path)
     assert "Overfull" not in log
     assert "Warning: Float too large" not in log
     assert (tmp_path / "all.aux").read_text().count(r"\newlabel") == len(
         list(report.glob("tables/*.csv"))
     )
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_tables_and_figures_fit_a_paper_in_two_columns(report, tmp_path):
+    if subprocess.run(["kpsewhich", "IEEEtran.cls"], capture_output=True).returncode:
+        pytest.skip("IEEEtran is not installed")
+    lines = [rf"\input{{tables/{path.name}}}\clearpage" for path in report.glob("tables/*-*.tex")]
+    lines += [rf"\noindent\includegraphics{{figures/{p.name}}}\par" for p in report.glob("*/*.pdf")]
+    start = r"\documentclass[journal]{IEEEtran}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "paper.tex").write_text("\n".join([start, *lines, r"\end{document}"]))
+    log = pdflatex(tmp_path / "paper.tex", report, tmp_path)
+    assert "Float too large" not in log
+    assert not [x for x in re.findall(r"Overfull .hbox .([\d.]+)pt", log) if float(x) > 1]
 
 
 @pytest.fixture(scope="module")
@@ -118,10 +141,13 @@ def test_the_page_alone_works_in_a_browser(browser, report, tmp_path, width):
     assert ([url for url in requests if not url.startswith("data:")], messages) == ([address], [])
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-    assert widths == [1440] * len(list(report.glob("figures/*.png")))
+    assert widths == [1050] * len(list(report.glob("figures/*.png")))
     assert page.locator("script").count() == 0
     assert set(page.locator("#summary h3").all_inner_texts()) == set(HOSTILE)
-    assert page.locator("h2").first.inner_text() == "Summary"
+    assert page.locator("table").first.get_attribute("class") == "answer"
+    assert page.locator("table").first.bounding_box()["width"] <= width
+    groups = page.locator("#groups tbody th + th").all_inner_texts()
+    assert set(groups) == set(HOSTILE)
     summary = page.locator("#summary").inner_text()
     for text in ("proves no security", "yet an attack reaches 0.960", "Check passed", "Failed."):
         assert text in summary
@@ -130,7 +156,7 @@ def test_the_page_alone_works_in_a_browser(browser, report, tmp_path, width):
     assert [heading.split("\n")[-1] for heading in headings] == ["%, lower is better"] * 6
     cell = recognition.locator("tbody tr").nth(1).locator("td").nth(3)
     assert cell.inner_text() == "2.90\n[2.50, 3.30]\nsd 0.20\npublished 0.04"
-    assert "not visible because EER is 0" in page.locator("#det figcaption").inner_text()
+    assert "Not visible, with too few errors" in page.locator("#det").inner_text()
     page.get_by_role("link", name="Repeating the run").click()
     assert page.locator("#repeat h2").bounding_box()["y"] < 800
 
@@ -139,7 +165,7 @@ def test_only_the_reports_own_stale_files_are_removed(tmp_path):
     first = examples.empty("first")
     examples.add_recognition(first, "unprotected", "normal", 0.02)
     write_report(first, tmp_path)
-    assert (tmp_path / "figures" / "det-first.pdf").exists()
+    assert (tmp_path / "figures" / "det-first_normal.pdf").exists()
     for name in ("figures/det-mine.pdf", "tables/mine.tex", "mine.csv"):
         (tmp_path / name).write_text("mine")
     with (tmp_path / ".report-files").open("a") as manifest:
@@ -156,3 +182,28 @@ def test_a_failure_leaves_the_earlier_report_whole(tmp_path, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         write_report(small("second"), tmp_path)
     assert files(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["report.html", "tables/datasets.tex", "tables/all.tex"])
+def test_a_foreign_file_in_the_way_stops_the_report(tmp_path, name):
+    (tmp_path / "tables").mkdir()
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match="never replaced"):
+        write_report(small("first"), tmp_path)
+    assert files(tmp_path) == {name: b"mine"}
+
+
+def test_the_files_of_a_stopped_report_are_still_its_own(tmp_path, monkeypatch):
+    write = report_folder._write
+
+    def stop_at_the_page(path, content):
+        if path.name == "report.html":
+            raise KeyboardInterrupt
+        write(path, content)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(report_folder, "_write", stop_at_the_page)
+        write_report(small("first"), tmp_path)
+    assert [name for name in files(tmp_path) if "first" in name]
+    write_report(small("second"), tmp_path)
+    assert not [name for name in files(tmp_path) if "first" in name]

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 import report_examples as examples
 
-from bob.bio.cancelable.measures import measure
+from bob.bio.cancelable import measures
+from bob.bio.cancelable.measures import Measure, measure
 from bob.bio.cancelable.report import text_tables
-from bob.bio.cancelable.report.plain import as_csv
+from bob.bio.cancelable.report.spreadsheet import as_csv
 from bob.bio.cancelable.report.tables import all_tables
 from bob.bio.cancelable.report.view import views
 from bob.bio.cancelable.results import SchemeInfo
@@ -16,7 +17,7 @@ from bob.bio.cancelable.results import SchemeInfo
 
 def sheet(results, kind):
     (table,) = (table for table in all_tables(views(results)) if table.kind == kind)
-    return pd.read_csv(io.StringIO(as_csv(table)), index_col=table.corner)
+    return pd.read_csv(io.StringIO(as_csv(table)), index_col=table.corner[0])
 
 
 def said(results):
@@ -36,7 +37,7 @@ def test_a_rare_error_is_not_rounded_to_none():
 
 
 def test_no_figure_and_no_note_is_lost():
-    results = examples.typical()
+    results = examples.everything()
     examples.add(results, "biohash", "stolen", "fnmr_at_fmr_1e-5", 0.4321, note="binned")
     examples.add(results, "biohash", "stolen", "eer_sd_over_keys", 0.0017)
     examples.add(results, "biohash", "stolen", "inversion_cosine_4_templates", 0.987)
@@ -92,3 +93,38 @@ def test_a_name_alone_brings_no_published_figure():
 def test_synthetic_data_is_called_so_in_every_table():
     text = text_tables(examples.typical("faces", "synthetic"))
     assert text.count("faces") == text.count("faces (synthetic)") > 5
+
+
+def test_a_declared_metric_needs_no_change_to_the_report(monkeypatch):
+    monkeypatch.setattr(measures, "_declared", dict(measures._declared))
+    measures.declare("hits_at_{rate}", Measure("Hits at {rate}", "%", 1, "trials", "higher"))
+    results = examples.typical()
+    examples.add(results, "biohash", "stolen", "hits_at_5e-3", 0.25)
+    table = sheet(results, "trials")
+    assert table["Stolen token: Hits at 0.5% (%, higher is better)"]["BioHash"] == 25
+
+
+@pytest.mark.parametrize(
+    ("metric", "title", "table"),
+    [
+        ("fnmr_at_fmr_1e-4_minus_best", "FNMR at FMR 0.01%", "minus-best"),
+        ("fnmr_gap_minus_baseline", "FNMR gap, less unprotected", "gaps"),
+        ("inversion_cosine_4_templates", "From 4 templates", "inversion"),
+        ("inversion_cosine_My attack 2", "My attack 2", "attacks"),
+        ("unheard_of", "unheard_of", "other"),
+    ],
+)
+def test_the_closest_declaration_holds(metric, title, table):
+    assert (measure(metric).title, measure(metric).table) == (title, table)
+
+
+def test_each_group_has_a_row():
+    (table,) = (t for t in all_tables(views(examples.everything())) if t.kind == "groups")
+    groups = pd.read_csv(io.StringIO(as_csv(table)), index_col=["Scheme", "Group"])
+    assert groups["Stolen token: FNMR (%, lower is better)"]["BioHash", "male"] == 5.8
+
+
+def test_a_table_of_attacks_says_when_they_show_nothing():
+    results = examples.typical()
+    examples.change(results, "biohash:length=32", "inversion_assessed", value=0, note="it failed")
+    assert sheet(results, "inversion").Note["BioHash (length=32)"] == "Not assessed: it failed."

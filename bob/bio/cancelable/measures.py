@@ -24,6 +24,8 @@ class Measure:
         The kind of table that holds it, which is also the start of that table's file names.
     better
         ``lower``, ``higher``, or empty where neither direction is.
+    brief
+        Whether the terminal shows it too, under the answer.
     """
 
     title: str
@@ -31,6 +33,7 @@ class Measure:
     digits: int | None = None
     table: str = "other"
     better: str = "lower"
+    brief: bool = False
 
     @property
     def scale(self) -> int:
@@ -111,27 +114,29 @@ def _worded(field: str, text: str) -> str:
     return measure(text).title if field == "metric" else text.replace("_", "-")
 
 
-def _rate(title: str, table: str, better: str = "lower") -> Measure:
-    return Measure(title, "%", 2, table, better)
+def _rate(title: str, table: str, digits: int = 2, better: str = "lower") -> Measure:
+    return Measure(title, "%", digits, table, better, brief=table != "recognition")
 
 
 declare("eer", _rate("EER", "recognition"))
 declare("fnmr_at_fmr_{rate}", _rate("FNMR at FMR {rate}", "recognition"))
-declare("fmr", Measure("FMR", "%", 3, "decisions"))
+declare("fmr", _rate("FMR", "decisions", 3))
 declare("fnmr", _rate("FNMR", "decisions"))
 declare("{metric}_minus_baseline", Measure("{metric}", "points", 2, "minus-baseline"))
 declare("{metric}_minus_best", Measure("{metric}", "points", 2, "minus-best"))
 
-declare("min_dcf_{rate}", Measure("minDCF at prior {rate}", "0 to 1", 3, "trials"))
-declare("fold_accuracy", _rate("Accuracy over folds", "trials", "higher"))
-declare("rank_{count}", _rate("Rank {count}", "identification", "higher"))
+declare("min_dcf_{rate}", Measure("minDCF at prior {rate}", "0 to 1", 3, "trials", brief=True))
+declare("fold_accuracy", _rate("Accuracy over folds", "trials", better="higher"))
+declare("rank_{count}", _rate("Rank {count}", "identification", better="higher"))
 declare("fnir_at_fpir_{rate}", _rate("FNIR at FPIR {rate}", "identification"))
+declare("fpir", _rate("FPIR", "identification"))
+declare("fnir", _rate("FNIR", "identification"))
 
 declare("threshold_at_eer", Measure("At the EER", "score", 4, "thresholds", ""))
 declare("threshold_at_fmr_{rate}", Measure("At FMR {rate}", "score", 4, "thresholds", ""))
 declare("fmr_at_dev_eer", _rate("FMR, set for the EER", "split"))
 declare("fnmr_at_dev_eer", _rate("FNMR, set for the EER", "split"))
-declare("fmr_at_dev_fmr_{rate}", Measure("FMR, set for FMR {rate}", "%", 3, "split"))
+declare("fmr_at_dev_fmr_{rate}", _rate("FMR, set for FMR {rate}", "split", 3))
 declare("fnmr_at_dev_fmr_{rate}", _rate("FNMR, set for FMR {rate}", "split"))
 
 declare("group_threshold", Measure("Shared threshold", "score", 4, "gaps", ""))
@@ -154,8 +159,8 @@ declare(
 declare("inversion_cosine_{name}", Measure("{name}", "cosine", 3, "attacks"))
 declare("attack_reproduces", Measure("Self-check", "0 to 1", 2, "inversion", ""))
 declare("guess_bits", Measure("Guessing", "bits", 1, "guessing", "higher"))
-declare("score_leak_cosine", Measure("From scores alone", "cosine", 3, "guessing"))
+declare("score_leak_cosine", Measure("From scores alone", "cosine", 3, "guessing", brief=True))
 declare("d_sys_known_keys", Measure("D_sys with known keys", "0 to 1", 3, "linkage"))
 declare("d_sys_keyless", Measure("Worst D_sys without keys", "0 to 1", 3, "linkage"))
-declare("inversion_assessed", Measure("Inversion assessed", "1 or 0", 0, "assessed", ""))
-declare("linkage_assessed", Measure("Linkage assessed", "1 or 0", 0, "assessed", ""))
+declare("inversion_assessed", Measure("Inversion assessed", "1 or 0", 0, "verdicts", ""))
+declare("linkage_assessed", Measure("Linkage assessed", "1 or 0", 0, "verdicts", ""))

@@ -7,6 +7,16 @@ from typing import NamedTuple
 
 PAPER = "Otroshi Shahreza et al., Benchmarking of Cancelable Biometrics for Deep Templates"
 
+#: What the paper calls its schemes.
+TITLES = {
+    "biohash": "BioHash",
+    "mlp-hash": "MLP-Hash",
+    "bloom-filter": "Bloom filters",
+    "iom-grp": "IoM-GRP",
+    "iom-urp": "IoM-URP",
+    "rand-hash": "Rand-Hash",
+}
+
 #: Table I: subjects, mated pairs, non-mated pairs and EER in percent.
 DATASETS = {
     "cancelable-mobio-face": ("150", "1,516,300", "22,952", "0.02"),

@@ -1,6 +1,6 @@
-"""Tables, figures and the page, all drawn from saved results."""
+"""The answer, the tables, the figures and the page, all drawn from saved results."""
 
 from .folder import write_report
-from .plain import text_tables
+from .plain import answer, text_tables
 
-__all__ = ["text_tables", "write_report"]
+__all__ = ["answer", "text_tables", "write_report"]

@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure as Drawing
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import gaussian_filter1d
 
 from .._runtime.files import atomic
+from .._runtime.outputs import Kind
 from ..measures import measure
-from .style import Grid, house_style, label, rendered
+from .style import MAKER, Grid, house_style, label, rendered
 
 Columns = Mapping[str, Sequence[float]]
 
@@ -24,7 +25,7 @@ _NON_MATED: dict[str, Any] = {
     "edgecolor": "#B87F00",
     "label": "Non-mated",
 }
-_LINKABILITY: dict[str, Any] = {"color": "black", "linewidth": 0.8, "label": "D(s), from 0 to 1"}
+_LINKABILITY: dict[str, Any] = {"color": "black", "linewidth": 0.8, "label": "D(s)"}
 
 
 class Panel(NamedTuple):
@@ -36,42 +37,51 @@ class Panel(NamedTuple):
     floor: float | None = None
 
 
-def draw_distributions(title: str, panels: Sequence[Panel]) -> Figure:
+def _is_plot(path: Path) -> bool:
+    content = path.read_bytes()
+    undated_pdf = content.startswith(b"%PDF") and b"/CreationDate" not in content
+    from_first_release = (undated_pdf and b"Matplotlib" in content) or b"<!-- D(s): " in content
+    return MAKER.encode() in content or from_first_release
+
+
+PLOT = Kind("a plot", _is_plot)
+
+
+def draw_distributions(panels: Sequence[Panel]) -> Drawing:
     """The two distributions of each panel, under D(s) where the curve has it."""
     linkability = any("d" in panel.columns for panel in panels)
     legend: list[Any] = [Patch(**_MATED), Patch(**_NON_MATED)]
     legend += [Line2D([], [], **_LINKABILITY)] if linkability else []
-    across = 3 if len(panels) in (5, 6, 9) else min(len(panels), 4)
-    height = 3.4 if across == 1 else 1.75 if linkability else 1.35
-    above = 0.42 if linkability else 0.3
-    grid = Grid(across, height, left=0.35 if linkability else 0.2, below=0.38, above=above)
-    figure, axes = grid.draw(title, len(panels), legend)
+    across = min(len(panels), 2)
+    above = 0.36 if linkability else 0.24
+    height = above + (2.1 if across == 1 else 0.85)
+    grid = Grid(across, height, left=0.22 if linkability else 0.14, below=0.3, above=above)
+    drawing, axes = grid.draw(len(panels), legend)
     for position, (ax, panel) in enumerate(zip(axes, panels, strict=True)):
-        _draw_heading(ax, panel, 116 // across)
+        _draw_heading(ax, panel, 64 // across)
         _draw_panel(ax, panel.columns)
-        ax.xaxis.set_major_locator(MaxNLocator(4 if across > 1 else 8, steps=[1, 2, 5, 10]))
+        ax.xaxis.set_major_locator(MaxNLocator(8 // across, steps=[1, 2, 5, 10]))
         if position >= len(panels) - across:
-            ax.set_xlabel("Score", fontsize=7, labelpad=1)
-    return figure
+            ax.set_xlabel("Score", fontsize=7.5, labelpad=1)
+    return drawing
 
 
 def save_distributions(path: Path, title: str, panel: Panel) -> None:
     """Write one panel, in the format that the file's suffix names."""
     with house_style():
-        content = rendered(draw_distributions(title, [panel]), path.suffix[1:].lower())
+        drawing = draw_distributions([panel._replace(heading=panel.heading or title)])
+        content = rendered(drawing, path.suffix[1:].lower())
     with atomic(path) as scratch:
         scratch.write_bytes(content)
 
 
 def _draw_heading(ax: Axes, panel: Panel, width: int) -> None:
-    heading = label(panel.heading, width)
-    size = 6.5 if "\n" in heading else 8
-    ax.set_title(heading, fontsize=size, pad=3 if panel.d_sys is None else 13)
+    lines = [label(panel.heading, width)]
     if panel.d_sys is not None:
-        unit = measure("d_sys")
-        text = rf"$D_{{sys}}$ {unit.text(panel.d_sys)}"
-        text += "" if panel.floor is None else f", floor {unit.text(panel.floor)}"
-        ax.text(0.5, 1.03, text, transform=ax.transAxes, ha="center", size=7, parse_math=True)
+        shown = measure("d_sys")
+        floor = "" if panel.floor is None else f", floor {shown.text(panel.floor)}"
+        lines.append(f"{shown.title} {shown.text(panel.d_sys)}{floor}")
+    ax.set_title("\n".join(lines), fontsize=7 if "\n" in lines[0] else 8, pad=2, linespacing=1)
 
 
 def _draw_panel(ax: Axes, columns: Columns) -> None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from ..measures import Measure
-from .tables import Cell, Table
+from .cells import Cell, ResultTable, Row
 from .view import printable
 
 _ESCAPES = {
@@ -21,10 +21,13 @@ _ESCAPES = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     '"': "''",
+    "µ": r"$\mu$",
 }
 #: Letters that pdflatex sets in its default font encoding.
-_LATIN = re.compile("[ -~ßøØæÆœŒłŁ]|[A-Za-z][\u0300-\u0303\u0308\u030a\u0327]")
+_LATIN = re.compile("[ -~µßøØæÆœŒłŁ]|[A-Za-z][\u0300-\u0303\u0308\u030a\u0327]")
 _LINES_A_PAGE = 34
+_CHARACTERS_A_COLUMN = 72
+_ARROWS = {"lower": r"$\downarrow$", "higher": r"$\uparrow$"}
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
@@ -34,45 +37,43 @@ def escape(text: str) -> str:
     return re.sub("-(?=-)", "-{}", escaped).replace(r"D\_sys", r"$D_\mathrm{sys}$")
 
 
-def as_latex(table: Table) -> str:
+def as_latex(table: ResultTable) -> str:
     """The table as a float to ``\\input``, or as several where one would overrun a page."""
-    deepest = max(
-        len(cell.details(column.measure))
-        for row in table.rows
-        for cell, column in zip(row.cells, table.columns, strict=True)
-    )
+    deepest = max(len(_small_print(*cell)) for row in table.rows for cell in table.cells(row))
     step = _LINES_A_PAGE // (1 + deepest)
     starts = range(0, len(table.rows), step)
-    parts = [_float(replace(table, rows=table.rows[i : i + step]), first=not i) for i in starts]
-    return "\n".join([r"% Needs \usepackage{booktabs,graphicx}", *parts, ""])
+    floats = [_float(replace(table, rows=table.rows[i : i + step]), first=not i) for i in starts]
+    return "\n".join([r"% Needs \usepackage{booktabs,graphicx}", *floats, ""])
 
 
-def _float(table: Table, *, first: bool) -> str:
-    arrows = any(column.measure.better for column in table.columns)
-    key = [escape(table.key()), r"$\downarrow$: lower is better." if arrows else ""]
+def _float(table: ResultTable, *, first: bool) -> str:
+    directions = {column.measure.better for column in table.columns}
+    key = [escape(table.key())]
+    key += [f"{arrow}: {way} is better." for way, arrow in _ARROWS.items() if way in directions]
+    kind = "table" if table.kind == "answer" or _width(table) <= _CHARACTERS_A_COLUMN else "table*"
     notes = [f"{_marks(table, (note,))}{escape(note)}" for note in table.notes]
     lines = [
-        r"\begin{table}[htbp]",
-        r"\centering\small\setlength{\tabcolsep}{4pt}",
+        rf"\begin{{{kind}}}[htbp]",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{escape(table.caption)}}}\label{{tab:{table.name}}}"
         if first
         else rf"\caption{{{escape(table.caption)}, continued}}",
         r"\smallskip" + _FIT,
-        rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
+        rf"\begin{{tabular}}{{{'l' * len(table.corner)}{'r' * len(table.columns)}}}",
         r"\toprule",
         *_head(table),
         r"\midrule",
-        "\n\\addlinespace[2pt]\n".join(_body(table)),
+        "\n\\addlinespace[2pt]\n".join(_row(table, row) for row in table.rows),
         r"\bottomrule",
         r"\end{tabular}}",
-        r"\par\smallskip\parbox{\linewidth}{\footnotesize\raggedright",
+        r"\par\smallskip\parbox{\linewidth}{\scriptsize\raggedright",
         "\\par\n".join(filter(None, [" ".join(filter(None, key)), *notes])) + "}",
-        r"\end{table}",
+        rf"\end{{{kind}}}",
     ]
     return "\n".join(lines)
 
 
-def document(tables: list[Table]) -> str:
+def document(tables: list[ResultTable]) -> str:
     """A document that shows every table."""
     lines = [r"\documentclass{article}", r"\usepackage{booktabs,graphicx}", r"\begin{document}"]
     for _, same_kind in groupby(tables, key=lambda table: table.kind):
@@ -80,59 +81,68 @@ def document(tables: list[Table]) -> str:
     return "\n".join([*lines, r"\end{document}", ""])
 
 
+def _width(table: ResultTable) -> int:
+    """About how many characters wide it is. A wide table spans both columns of a page."""
+    labels = max(len(" ".join(row.labels)) for row in table.rows)
+    return labels + 13 * len(table.columns)
+
+
 def _settable(character: str) -> bool:
     return character < "\u017f" and bool(_LATIN.fullmatch(unicodedata.normalize("NFD", character)))
 
 
-def _head(table: Table) -> list[str]:
-    spans, rules, first = [""], [], 2
-    for group, width in table.groups:
-        spans.append(rf"\multicolumn{{{width}}}{{c}}{{{escape(group)}}}")
-        if group:
+def _head(table: ResultTable) -> list[str]:
+    spans, rules, first = [""] * len(table.corner), [], len(table.corner) + 1
+    for span, width in table.spans:
+        spans.append(rf"\multicolumn{{{width}}}{{c}}{{{escape(span)}}}")
+        if span:
             rules.append(rf"\cmidrule(lr){{{first}-{first + width - 1}}}")
         first += width
-    titles = _line([escape(table.corner), *(_title(column.measure) for column in table.columns)])
+    titles = _line([*map(escape, table.corner), *(_title(c.measure) for c in table.columns)])
     return [_line(spans), "".join(rules), titles] if rules else [titles]
 
 
-def _title(unit: Measure) -> str:
-    arrow = r" $\downarrow$" if unit.better else ""
-    words = textwrap.wrap(unit.title, 12, break_long_words=False, break_on_hyphens=False)
-    return _stack([*map(escape, words), f"({escape(unit.unit)}){arrow}"], "b")
+def _title(shown: Measure) -> str:
+    words = textwrap.wrap(shown.title, 12, break_long_words=False, break_on_hyphens=False)
+    return _stack(
+        [*map(escape, words), f"({escape(shown.unit)}) {_ARROWS.get(shown.better, '')}"], "b"
+    )
 
 
-def _body(table: Table) -> list[str]:
-    return [
-        _line(
-            [escape(row.label) + _marks(table, row.notes)]
-            + [
-                _cell(table, cell, column.measure)
-                for cell, column in zip(row.cells, table.columns, strict=True)
-            ]
-        )
-        for row in table.rows
-    ]
+def _row(table: ResultTable, row: Row) -> str:
+    label, *others = map(escape, row.labels)
+    if table.kind == "answer":  # It must fit one column, whatever a scheme is called.
+        label = _stack([*map(escape, textwrap.wrap(row.labels[0], 18))], "t", "l")
+    cells = (_cell(table, *cell) for cell in table.cells(row))
+    return _line([label + _marks(table, row.notes), *others, *cells])
 
 
-def _cell(table: Table, cell: Cell, unit: Measure) -> str:
-    value = cell.text(unit)
-    value = _marks(table, cell.notes) + ("--" if value == "-" else _signed(value))
-    small = [rf"{{\scriptsize {_signed(text)}}}" for text in cell.details(unit).values()]
-    return _stack([value, *small], "t") if small else value
+def _cell(table: ResultTable, cell: Cell, shown: Measure) -> str:
+    value = cell.text(shown)
+    lines = [] if not value else ["--" if value == "-" else _signed(value)]
+    if cell.remark == "best":
+        lines = [rf"\textbf{{{lines[0]}}}"]
+    lines += [rf"{{\scriptsize {text}}}" for text in _small_print(cell, shown)]
+    lines[0] = _marks(table, cell.notes) + lines[0]
+    return _stack(lines, "t") if lines[1:] else lines[0]
+
+
+def _small_print(cell: Cell, shown: Measure) -> list[str]:
+    remarks = cell.remark.split(", ") if cell.remark else []
+    return [*map(_signed, cell.details(shown).values()), *map(escape, remarks)]
 
 
 def _signed(numbers: str) -> str:
     return re.sub(r"(?<!e)-", "$-$", numbers)
 
 
-def _marks(table: Table, notes: tuple[str, ...]) -> str:
+def _marks(table: ResultTable, notes: tuple[str, ...]) -> str:
     return rf"\textsuperscript{{{table.marks(notes)}}}\," if notes else ""
 
 
-def _stack(lines: list[str], anchor: str) -> str:
-    return (
-        rf"\begin{{tabular}}[{anchor}]{{@{{}}r@{{}}}}" + r"\\[-2pt]".join(lines) + r"\end{tabular}"
-    )
+def _stack(lines: list[str], anchor: str, side: str = "r") -> str:
+    body = r"\\[-1pt]".join(lines)
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
 
 
 def _line(cells: Iterable[str]) -> str:

@@ -9,15 +9,23 @@ from markupsafe import Markup, escape
 
 from ..paper.published import PAPER
 from ..results import Results
-from . import charts, summary, tables
+from . import charts
+from .advice import advice, attacks_line, warnings
+from .cells import ResultTable
+from .checks import checks
+from .flags import flags
+from .floors import RULES
+from .kinds import KINDS
 from .style import Looks
-from .view import View, printable, scheme_title
+from .verdicts import NO_PROOF, findings
+from .view import View, printable
 
 
 def as_html(
     results: Results,
     views: list[View],
-    all_tables: list[tables.Table],
+    answers: list[ResultTable],
+    tables: list[ResultTable],
     all_charts: list[charts.Chart],
     look: Looks,
 ) -> str:
@@ -30,20 +38,22 @@ def as_html(
     )
     environment.filters |= {
         "base64": lambda data: b64encode(data).decode(),
-        "scheme_title": scheme_title,
         "setting": _setting,
         "typeset": _typeset,
     }
+    on_views = advice, attacks_line, warnings, checks, flags, findings
+    environment.globals |= {function.__name__: function for function in on_views}
     return environment.get_template("report.html.j2").render(
         runs=results.runs,
         repeated=any(run.get("repeats", 1) > 1 for run in results.runs),
         views=views,
-        table_sections=_sections(tables.KINDS, all_tables),
+        answers=list(zip(views, answers, strict=True)),
+        table_sections=_sections(KINDS, tables),
         chart_sections=_sections(charts.KINDS, all_charts),
         look=look,
-        summary=summary,
+        no_proof=NO_PROOF,
+        rules=RULES,
         paper=PAPER,
-        zip=zip,
     )
 
 

@@ -1,114 +1,123 @@
-"""The tables as text for a terminal, and as CSV."""
+"""The answer and the tables as text for a terminal."""
 
-import csv
-import io
 import textwrap
-from collections.abc import Iterator
 
 from tabulate import tabulate
 
-from .._runtime.files import as_cell
 from ..measures import Measure
 from ..results import Results
-from .summary import NO_PROOF, control_checks, summaries
-from .tables import KINDS, Cell, Column, Table, all_tables
+from .advice import advice, attacks_line, warnings
+from .cells import Cell, Column, ResultTable
+from .checks import checks
+from .flags import flags
+from .kinds import KINDS
+from .leaderboard import brief_tables, leaderboard
+from .tables import all_tables
+from .verdicts import NO_PROOF
 from .view import View, views
 
 _WIDTH = 100
+_PROSE_WIDTH = 80
+_NARROWEST_LABEL = 14
+_PAD = "\0"  # A space that tabulate does not strip. No printable text holds it.
+
+
+def answer(results: Results) -> str:
+    """For each data set, one table of the schemes, what follows from it, and any warnings."""
+    return "\n\n".join(block for view in views(results) for block in _answer(view) if block)
 
 
 def text_tables(results: Results) -> str:
     """The tables, flags and checks as plain text. Of the inversions it shows the strongest."""
     data = views(results)
     tables = [table for table in all_tables(data) if table.kind != "attacks"]
-    blocks = [*map(_as_text, tables), *filter(None, map(_verdicts, data))]
+    blocks = [*map(_as_text, tables), *filter(None, map(_flags_and_checks, data))]
     return "\n\n".join([*blocks, _wrapped(NO_PROOF)])
 
 
-def as_csv(table: Table) -> str:
-    """The table in its own units, unrounded, with a column for each kind of small print."""
-    sheet = [("Data set", [table.dataset] * len(table.rows))] if table.dataset else []
-    sheet.append((table.corner, [row.label for row in table.rows]))
-    for i, column in enumerate(table.columns):
-        sheet += _csv_columns(column, [row.cells[i] for row in table.rows])
-    if any(row.notes for row in table.rows):
-        sheet.append(("Note", [" ".join(row.notes) for row in table.rows]))
-    file = io.StringIO()
-    for line in zip(*([title, *cells] for title, cells in sheet), strict=True):
-        csv.writer(file).writerow(as_cell(c) if isinstance(c, str) else c for c in line)
-    return file.getvalue()
+def _answer(view: View) -> list[str]:
+    outcomes = {check.outcome for check in checks(view)}
+    passed = "Check passed: the controls gave their known answers." * (outcomes == {"passed"})
+    basis = " ".join(filter(None, (attacks_line(view), passed)))
+    return [
+        "\n".join(filter(None, (_as_text(leaderboard(view), stack=False), _wrapped(basis, "")))),
+        *(_as_text(table, stack=False) for table in brief_tables(view)),
+        _wrapped(" ".join(advice(view)), ""),
+        "\n".join(_wrapped(f"! {warning}") for warning in warnings(view)),
+    ]
 
 
-def _csv_columns(column: Column, cells: list[Cell]) -> Iterator[tuple[str, list]]:
-    unit = column.measure
-    title = ": ".join(filter(None, (column.group, unit.title)))
-    for part in ("value", "low", "high", "floor", "spread"):
-        values = [getattr(cell, part) for cell in cells]
-        scaled = [None if x is None else float(f"{x * unit.scale:.15g}") for x in values]
-        if part == "value":
-            yield f"{title} ({unit.legend})", values if unit.digits == 0 else scaled
-        elif any(x is not None for x in values):
-            yield f"{title}, {part.replace('spread', 'sd over keys')}", scaled
-    for suffix, texts in (
-        ("published", [cell.published.replace(",", "") for cell in cells]),
-        ("note", [" ".join(cell.notes) for cell in cells]),
-    ):
-        if any(texts):
-            yield f"{title}, {suffix}", texts
-
-
-def _as_text(table: Table) -> str:
-    """Small print goes beside the values where a terminal has room, and else below them."""
-    grid = _grid(table, " ")
-    if max(map(len, grid.splitlines())) > _WIDTH:
-        grid = _grid(table, "\n")
-    number = KINDS[table.kind][1]
+def _as_text(table: ResultTable, *, stack: bool = True) -> str:
+    """Where a table is too wide, small print goes below the values if it may, and labels wrap."""
+    separator = "\n" if stack and _excess(_grid(table, " ")) > 0 else " "
+    longest = max((len(_label(table, row)) for row in range(len(table.rows))), default=0)
+    room = max(longest - max(_excess(_grid(table, separator)), 0), _NARROWEST_LABEL)
+    number = KINDS[table.kind].number
     caption = f"Table {number}. {table.caption}" if number else table.caption
     lower = all(column.measure.better == "lower" for column in table.columns)
-    lines = [caption + (" (lower is better)" if lower else ""), grid]
+    lines = [_wrapped(caption + " (lower is better)" * lower), _grid(table, separator, room)]
     lines += [_wrapped(f"({table.marks((note,))}) {note}") for note in table.notes]
     if key := table.key(("spread", "published")):
-        lines.append(_wrapped(key))
+        lines.append(_wrapped(key, ""))
     return "\n".join(lines)
 
 
-def _grid(table: Table, separator: str) -> str:
-    headings = [table.corner, *map(_heading, table.columns)]
+def _excess(grid: str) -> int:
+    return max(map(len, grid.splitlines())) - _WIDTH
+
+
+def _label(table: ResultTable, row: int) -> str:
+    return _marked(table, table.rows[row].labels[0], table.rows[row].notes)
+
+
+def _grid(table: ResultTable, separator: str, room: int = 10**6) -> str:
+    headings = [*table.corner, *map(_heading, table.columns)]
     depth = max(heading.count("\n") for heading in headings)
-    headings = ["\n" * (depth - heading.count("\n")) + heading for heading in headings]
-    rows = [
-        [_marked(table, row.label, row.notes)]
-        + [
-            _cell(table, cell, column.measure, separator)
-            for cell, column in zip(row.cells, table.columns, strict=True)
-        ]
-        for row in table.rows
+    headings = [f"{_PAD}\n" * (depth - heading.count("\n")) + heading for heading in headings]
+    widths = [
+        max((len(row.cells[i].text(column.measure)) for row in table.rows), default=0)
+        for i, column in enumerate(table.columns)
     ]
-    return tabulate(rows, headings, disable_numparse=True)
+    rows = [
+        [textwrap.fill(_label(table, position), room), *row.labels[1:]]
+        + [
+            _cell(table, cell, shown, separator, width)
+            for (cell, shown), width in zip(table.cells(row), widths, strict=True)
+        ]
+        for position, row in enumerate(table.rows)
+    ]
+    # The headings go in as a row, since tabulate would widen every column for real ones.
+    rule, *lines, _ = tabulate([headings, *rows], disable_numparse=True).split("\n")
+    lines.insert(depth + 1, rule)
+    return "\n".join(line.replace(_PAD, " ").rstrip() for line in lines)
 
 
 def _heading(column: Column) -> str:
-    unit = column.measure
-    lines = [column.group, *textwrap.wrap(unit.title, 13), f"({unit.unit})"]
+    shown = column.measure
+    lines = [column.span, *textwrap.wrap(shown.title, 15), f"({shown.unit})"]
     return "\n".join(filter(None, lines))
 
 
-def _cell(table: Table, cell: Cell, unit: Measure, separator: str) -> str:
-    value = _marked(table, cell.text(unit), cell.notes)
-    return separator.join([value, *cell.details(unit).values()])
+def _cell(table: ResultTable, cell: Cell, shown: Measure, separator: str, width: int) -> str:
+    value = cell.text(shown)
+    if value and separator == " ":
+        value = value.rjust(width, _PAD)
+    if cell.remark:
+        said = " ".join(filter(None, (value, *cell.details(shown).values(), cell.remark)))
+        return _marked(table, said, cell.notes)
+    return separator.join([_marked(table, value, cell.notes), *cell.details(shown).values()])
 
 
-def _marked(table: Table, text: str, notes: tuple[str, ...]) -> str:
+def _marked(table: ResultTable, text: str, notes: tuple[str, ...]) -> str:
     return f"{text} ({table.marks(notes)})" if notes else text
 
 
-def _verdicts(view: View) -> str:
-    cards = summaries(view)
-    lines = [f"! {s.title} failed: {s.error}" for s in cards if s.error]
-    lines += [f"! {s.title}: {' '.join(s.flags)}" for s in cards if s.flags]
-    lines += [f"Check {check.outcome}. {check.text}" for check in control_checks(view)]
+def _flags_and_checks(view: View) -> str:
+    lines = [f"! {view.name(s)} failed: {view.error(s)}" for s in view.candidates if view.error(s)]
+    lines += [f"! {view.name(s)}: {' '.join(f)}" for s in view.candidates if (f := flags(view, s))]
+    lines += [f"Check {check.outcome}. {check.text}" for check in checks(view)]
     return "\n".join([f"Flags and checks: {view.title}", *map(_wrapped, lines)]) if lines else ""
 
 
-def _wrapped(text: str) -> str:
-    return textwrap.fill(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+def _wrapped(text: str, indent: str = "  ") -> str:
+    return textwrap.fill(text, _PROSE_WIDTH, subsequent_indent=indent, break_on_hyphens=False)

@@ -13,50 +13,59 @@ from typing import Any
 import matplotlib.style
 from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure as Drawing
 from matplotlib.lines import Line2D
 
-from ..results import family, scheme_order
-from .view import printable, scheme_title
+from ..measures import measure
+from ..results import BASELINE, CONTROLS, PAPER_SCHEMES, Figure, family, scheme_order
+from .view import View, printable
 
-WIDTH = 7.2
-"""In inches: the two columns of a journal page."""
+WIDTH = 3.5
+"""In inches: one column of a journal page."""
 
+MAKER = "bob.bio.cancelable"
+
+# Matplotlib ships it, it matches a journal's Times, and it embeds in a third of DejaVu's time.
+_FONT = "STIXGeneral"
 _RC = {
-    "font.size": 8,
+    "font.family": _FONT,
+    "font.size": 8.5,
     "axes.titlesize": 8.5,
-    "xtick.labelsize": 7,
-    "ytick.labelsize": 7,
+    "axes.labelpad": 2,
+    "xtick.labelsize": 7.5,
+    "ytick.labelsize": 7.5,
+    "xtick.major.size": 2.5,
+    "ytick.major.size": 2.5,
+    "xtick.major.pad": 2,
+    "ytick.major.pad": 2,
     "axes.titley": 1.0,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
+    "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "grid.color": "#e3e3e3",
     "grid.linewidth": 0.5,
-    "lines.linewidth": 1.3,
-    "lines.markersize": 4.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
     "legend.frameon": False,
     "legend.fontsize": 7.5,
+    "legend.columnspacing": 1.2,
+    "legend.labelspacing": 0.3,
+    "legend.borderaxespad": 0,
     "text.parse_math": False,
     "pdf.fonttype": 42,  # Publishers refuse Type 3. Each further face costs time to embed.
-    "mathtext.default": "regular",
-    "savefig.dpi": 200,
+    "savefig.dpi": 300,
 }
 
 # Okabe and Ito's colours, then Tol's, both chosen for colour-blind readers.
+_OKABE_ITO = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
+_TOL = ("#332288", "#882255", "#999933", "#44AA99", "#661100", "#AA4499", "#117733", "#CC6677")
 _FAMILIES = {
-    "unprotected": ("#000000", ""),
-    "biohash": ("#0072B2", "o"),
-    "mlp-hash": ("#E69F00", "s"),
-    "bloom-filter": ("#009E73", "^"),
-    "iom-grp": ("#D55E00", "D"),
-    "iom-urp": ("#CC79A7", "v"),
-    "rand-hash": ("#56B4E9", "P"),
-    "key-only": ("#777777", "x"),
-    "reversible": ("#777777", "+"),
+    BASELINE: ("#000000", ""),
+    **dict(zip(PAPER_SCHEMES, zip(_OKABE_ITO, "os^DvP", strict=True), strict=True)),
+    **dict.fromkeys(CONTROLS, ("#777777", "x")),
 }
-_SPARE = (("#332288", "*"), ("#882255", "X"), ("#999933", "<"), ("#44AA99", ">"), ("#661100", "p"))
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
 _FILLS = ("full", "none", "left", "right", "top", "bottom")
 _MORE_MARKERS = "Hdh8"
@@ -67,7 +76,7 @@ Looks = dict[str, dict[str, Any]]
 def looks(schemes: Iterable[str]) -> Looks:
     """Line properties for each scheme. Variants share a colour, and differ in their dashes."""
     found: Looks = {}
-    families, spare = dict(_FAMILIES), cycle(_SPARE)
+    families, spare = dict(_FAMILIES), zip(cycle(_TOL), cycle("*X<>p+1"))
     for scheme in sorted(set(schemes), key=scheme_order):
         if family(scheme) not in families:
             families[family(scheme)] = next(spare)
@@ -90,45 +99,54 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def label(text: str, width: int = 100, lines: int = 2) -> str:
+def label(text: str, width: int = 60, lines: int = 2) -> str:
     """Text for a figure: wrapped, and only in characters that the font has."""
     plain = printable(text, lambda c: c.isprintable() and ord(c) in _glyphs())
     return textwrap.fill(plain, width, max_lines=lines, placeholder="...")
 
 
-def scheme_handles(schemes: Iterable[str], look: Looks, **changes: Any) -> list[Line2D]:
-    return [Line2D([], [], label=scheme_title(s), **(look[s] | changes)) for s in schemes]
+def scheme_handles(view: View, schemes: Iterable[str], look: Looks, **changes: Any) -> list[Line2D]:
+    return [Line2D([], [], label=view.name(s), **(look[s] | changes)) for s in schemes]
+
+
+def bars(figures: Iterable[Figure]) -> tuple[list[float], list[list[float]]]:
+    """Values in their unit, and how far their intervals reach below and above them."""
+    values, below, above = [], [], []
+    for figure in figures:
+        scale, value = measure(figure.metric).scale, figure.value or 0.0
+        values.append(scale * value)
+        below.append(0 if figure.low is None else scale * max(value - figure.low, 0))
+        above.append(0 if figure.high is None else scale * max(figure.high - value, 0))
+    return values, [below, above]
 
 
 @dataclass(frozen=True)
 class Grid:
     """The size of a panel with its labels, and the room that those take, in inches."""
 
-    columns: int
-    height: float
-    left: float = 0.55
-    below: float = 0.45
-    above: float = 0.25
+    columns: int = 1
+    height: float = 2.5
+    left: float = 0.45
+    below: float = 0.36
+    above: float = 0.06
 
-    def draw(self, title: str, panels: int, legend: list[Any]) -> tuple[Figure, list[Axes]]:
-        """A figure with a title above the panels and a legend below.
+    def draw(self, panels: int, legend: list[Any]) -> tuple[Drawing, list[Axes]]:
+        """A drawing with a legend below the panels. It has no title: a caption gives that.
 
         The layout is fixed, because Matplotlib's automatic ones draw everything twice.
         """
-        labels = [label(handle.get_label(), 110, 1) for handle in legend]
-        across = min(4, 122 // (max(map(len, labels), default=0) + 9))
-        foot = 0.17 * math.ceil(len(labels) / across) + 0.1
-        height = 0.3 + math.ceil(panels / self.columns) * self.height + foot
-        figure = Figure(figsize=(WIDTH, height))
-        top = 1 - 0.08 / height
-        figure.text(0.5, top, label(title, 90, 1), ha="center", va="top", size=10)
-        figure.legend(legend, labels, loc="lower center", ncols=across, handlelength=2.6)
-        return figure, [figure.add_axes(self._box(i, height)) for i in range(panels)]
+        labels = [label(handle.get_label(), 62, 1) for handle in legend]
+        across = min(3, 72 // (max(map(len, labels), default=0) + 9))
+        foot = 0.135 * math.ceil(len(labels) / across) + 0.08
+        height = math.ceil(panels / self.columns) * self.height + foot
+        drawing = Drawing(figsize=(WIDTH, height))
+        drawing.legend(legend, labels, loc="lower center", ncols=across, handlelength=2.4)
+        return drawing, [drawing.add_axes(self._box(i, height)) for i in range(panels)]
 
     def _box(self, panel: int, height: float) -> tuple[float, float, float, float]:
         row, column = divmod(panel, self.columns)
-        width = (WIDTH - 0.15) / self.columns
-        bottom = height - 0.3 - (row + 1) * self.height + self.below
+        width = (WIDTH - 0.1) / self.columns
+        bottom = height - (row + 1) * self.height + self.below
         return (
             (column * width + self.left) / WIDTH,
             bottom / height,
@@ -137,15 +155,19 @@ class Grid:
         )
 
 
-def rendered(figure: Figure, kind: str) -> bytes:
-    """The figure as a file of that kind, with no date in it."""
+def rendered(drawing: Drawing, kind: str) -> bytes:
+    """The drawing as a file of that kind, which names its maker and has no date."""
+    metadata = {
+        "pdf": {"Creator": MAKER, "CreationDate": None},
+        "svg": {"Creator": MAKER, "Date": None},
+        "png": {"Software": MAKER},
+    }
     file = io.BytesIO()
-    metadata = {"CreationDate": None} if kind == "pdf" else None
-    figure.savefig(file, format=kind, metadata=metadata)
+    drawing.savefig(file, format=kind, metadata=metadata[kind])
     return file.getvalue()
 
 
 @cache
 def _glyphs() -> set[int]:
-    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    font = font_manager.get_font(font_manager.findfont(_FONT))
     return set(font.get_charmap())

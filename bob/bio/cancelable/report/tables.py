@@ -1,239 +1,141 @@
-"""What the tables hold, whatever they are written as."""
+"""The full tables: every figure of the results, in the table that its metric declares."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import chain, groupby
+from dataclasses import replace
 
 from ..measures import SPREAD, Measure, measure
 from ..paper import published
 from ..results import BASELINE
-from .view import SCENARIO_TITLES, View, printable, scheme_title
+from .cells import Cell, Column, ResultTable, Row, footnotes
+from .kinds import KINDS
+from .verdicts import inversion, linkage
+from .view import SCENARIO_TITLES, Place, View, columns_of, printable, scenario_of
+
+SIZE = Measure("Size", "bits", 0)
+_SECRET = Measure("Nominal secret", "bits", 0, better="")
+_JUDGED = {"inversion": inversion, "attacks": inversion, "linkage": linkage}
 
 
-@dataclass(frozen=True)
-class Column:
-    measure: Measure
-    group: str = ""
-
-
-@dataclass(frozen=True)
-class Cell:
-    """Numbers as in ``results.csv``, the paper's figure as it is printed, and notes."""
-
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    floor: float | None = None
-    spread: float | None = None
-    published: str = ""
-    notes: tuple[str, ...] = ()
-
-    def text(self, unit: Measure) -> str:
-        if self.value is None:
-            return "n/a" if self.notes else "-"
-        return unit.text(self.value)
-
-    def details(self, unit: Measure) -> dict[str, str]:
-        """The small print under the value, by its kind."""
-        found = {}
-        if self.value is not None:
-            if self.low is not None and self.high is not None:
-                found["interval"] = f"[{unit.text(self.low)}, {unit.text(self.high)}]"
-            if self.floor is not None:
-                found["floor"] = f"floor {unit.text(self.floor)}"
-            if self.spread is not None:
-                found["spread"] = f"sd {unit.text(self.spread)}"
-        if self.published:
-            found["published"] = f"published {self.published}"
-        return found
-
-
-@dataclass(frozen=True)
-class Row:
-    label: str
-    cells: list[Cell]
-    notes: tuple[str, ...] = ()
-    scheme: str = ""
-
-
-@dataclass(frozen=True)
-class Table:
-    """A table of one kind, on one data set or on all. ``name`` is the stem of its files."""
-
-    kind: str
-    name: str
-    dataset: str
-    columns: list[Column]
-    rows: list[Row]
-    corner: str = "Scheme"
-
-    @cached_property
-    def notes(self) -> list[str]:
-        """The distinct notes, in reading order."""
-        by_row = (chain(row.notes, *(cell.notes for cell in row.cells)) for row in self.rows)
-        return list(dict.fromkeys(chain.from_iterable(by_row)))
-
-    @property
-    def title(self) -> str:
-        return KINDS[self.kind][0]
-
-    @property
-    def caption(self) -> str:
-        return f"{self.title}: {self.dataset}" if self.dataset else self.title
-
-    @property
-    def groups(self) -> list[tuple[str, int]]:
-        """The headings that span columns, with their spans; none if no column has one."""
-        runs = groupby(column.group for column in self.columns)
-        spans = [(group, len(list(members))) for group, members in runs]
-        return spans if any(group for group, _ in spans) else []
-
-    def marks(self, notes: tuple[str, ...]) -> str:
-        """The letters by which a cell refers to its notes."""
-        indices = map(self.notes.index, notes)
-        return ",".join(chr(ord("a") + i % 26) * (i // 26 + 1) for i in indices)
-
-    def key(self, kinds: tuple[str, ...] = ("interval", "floor", "spread", "published")) -> str:
-        """What the small print of this table means."""
-        used = {
-            kind
-            for row in self.rows
-            for column, cell in zip(self.columns, row.cells, strict=True)
-            for kind in cell.details(column.measure)
-        }
-        return " ".join(_KEY[kind] for kind in kinds if kind in used)
-
-
-_KEY = {
-    "interval": "Brackets hold 95% intervals from resampling subjects.",
-    "floor": "The floor is what a scheme that leaks nothing would score on this data.",
-    "spread": "Values are means over keys, and sd is their standard deviation.",
-    "published": f"Published figures are not measured here: they are from {published.PAPER}.",
-}
-
-#: The title of each kind of table, the paper's number for it, and how to read it.
-KINDS = {
-    "datasets": (
-        "Data sets",
-        "I",
-        "Each pair is counted once. The EER is that of cosine scores on the embeddings.",
-    ),
-    "recognition": (
-        "Recognition",
-        "II",
-        "In the normal scenario each subject has a key, which itself tells subjects apart. "
-        "With a stolen token all share one key, so only the biometric does.",
-    ),
-    "unlinkability": (
-        "Unlinkability",
-        "III",
-        "Each sample has its own key, and templates are linked by the scheme's own comparator. "
-        "A figure at its floor rules out that one way of linking.",
-    ),
-    "irreversibility": (
-        "Irreversibility",
-        "IV",
-        "Mutual information between embeddings and templates, taken as Gaussian after PCA. "
-        "It sees linear dependence alone, and does not rank how exactly a scheme is inverted.",
-    ),
-    "inversion": (
-        "Inversion with a known key",
-        "",
-        "The cosine between the recovered and the true embedding, and how often the recovered one "
-        "is accepted: by the unprotected system, and by the scheme after the victim takes a new "
-        "key. The floor is an adversary who has no template.",
-    ),
-    "attacks": (
-        "Inversion by each attack",
-        "",
-        "The learned attack treats a scheme as a black box; the others use its structure.",
-    ),
-    "linkage": (
-        "Linkage attacks",
-        "",
-        "D_sys when templates are inverted with their keys and then compared, and the worst D_sys "
-        "of the linkage functions that need no key.",
-    ),
-    "cost": (
-        "Template size and protection time",
-        "",
-        "Time on one core to protect one sample. The fewer samples share a key, the more of it "
-        "goes on turning keys into parameters.",
-    ),
-    "other": ("Other figures", "", "The figures of results.csv that no table above holds."),
-}
-
-
-def all_tables(views: list[View]) -> list[Table]:
+def all_tables(views: list[View]) -> list[ResultTable]:
     """Every table that has a row, kind after kind."""
     tables = [_datasets(views), *(table for view in views for table in _tables_of(view))]
     return sorted((t for t in tables if t.rows), key=lambda table: list(KINDS).index(table.kind))
 
 
-def _tables_of(view: View) -> Iterator[Table]:
-    layout = {
-        kind: view.columns(kind) for kind in KINDS if kind not in ("datasets", "cost", "other")
-    }
-    placed = {key for keys in layout.values() for key in keys}
-    placed |= {(scenario, metric + SPREAD) for scenario, metric in placed}
-    layout["other"] = sorted({key[1:] for key in view.figures} - placed)
-    for kind, keys in layout.items():
-        yield _figures(view, kind, keys)
+def table_of(view: View, kind: str, columns: list[Column], rows: list[Row]) -> ResultTable:
+    return ResultTable(kind, f"{kind}-{view.slug}", view.title, columns, rows)
+
+
+def row_of(view: View, scheme: str, cells: list[Cell], *notes: str) -> Row:
+    error = view.error(scheme)
+    failure = error and f"Failed: {error}"
+    return Row((view.name(scheme),), cells, footnotes(failure, *notes), scheme)
+
+
+def size_cell(view: View, scheme: str) -> Cell:
+    """The stored size, and whether it is the one that ``--bits`` asked for."""
+    bits, asked = view.bits(scheme), {run.get("bits") for run in view.runs}
+    wanted = asked.pop() if len(asked) == 1 else None  # Merged runs may have asked for several.
+    if bits is None or scheme not in view.candidates or wanted in (None, bits):
+        return Cell(bits)
+    return Cell(bits, notes=(f"The nearest size to {wanted:,} bits that the scheme allows.",))
+
+
+def with_strength(view: View, table: ResultTable) -> ResultTable:
+    """A table of schemes that decide, with their measured strength beside the nominal one."""
+    columns = [*table.columns, Column(measure("guess_bits")), Column(_SECRET)]
+    rows = [
+        replace(
+            row,
+            cells=[
+                *row.cells,
+                Cell.of(view.figure(row.scheme, "stolen", "guess_bits")),
+                Cell(view.fact(row.scheme, "secret_bits")),
+            ],
+        )
+        for row in table.rows
+    ]
+    return replace(table, columns=columns, rows=rows)
+
+
+def _tables_of(view: View) -> Iterator[ResultTable]:
+    for kind in KINDS:
+        table = _figures(view, kind, _undeclared(view) if kind == "other" else view.places(kind))
+        yield with_strength(view, table) if kind == "decisions" else table
+    yield _groups(view)
     yield _cost(view)
 
 
-def _figures(view: View, kind: str, keys: list[tuple[str, str]]) -> Table:
-    present = {key[1:] for key in view.figures}
-    keys = [key for key in keys if key in present]
-    grouped = kind == "other" or len({scenario for scenario, _ in keys}) > 1
-    columns = [
-        Column(measure(metric), SCENARIO_TITLES.get(scenario, scenario) if grouped else "")
-        for scenario, metric in keys
-    ]
-    rows = [
-        _row(view, scheme, [_cell(view, scheme, *key) for key in keys])
-        for scheme in view.schemes
-        if any((scheme, *key) in view.figures for key in keys)
-        or (keys and view.error(scheme) and KINDS[kind][1])
-    ]
-    return Table(kind, f"{kind}-{view.slug}", view.title, columns, rows)
+def _undeclared(view: View) -> list[Place]:
+    """What no other table holds. A spread is shown with its figure, and a verdict as such."""
+    declared = {*KINDS, "verdicts"} - {"other"}
+    placed = {key for key in view.figures if measure(key[2]).table in declared}
+    placed |= {(scheme, scenario, metric + SPREAD) for scheme, scenario, metric in placed}
+    return columns_of(figure for key, figure in view.figures.items() if key not in placed)
 
 
-def _row(view: View, scheme: str, cells: list[Cell]) -> Row:
-    error = view.error(scheme)
-    return Row(scheme_title(scheme), cells, _notes(error and f"Failed: {error}"), scheme)
+def _columns(places: list[Place], *, spanned: bool) -> list[Column]:
+    return [
+        Column(measure(metric), SCENARIO_TITLES.get(scenario, scenario) if spanned else "")
+        for scenario, metric in places
+    ]
+
+
+def _figures(view: View, kind: str, places: list[Place]) -> ResultTable:
+    spanned = kind not in ("unlinkability", "guessing", *_JUDGED)  # Those have one scenario.
+    rows = []
+    for scheme in view.schemes:
+        keys = [(scheme, _scenario(scheme, place, places), place[1]) for place in places]
+        if any(key in view.figures for key in keys) or (
+            places and view.error(scheme) and KINDS[kind].number
+        ):
+            judged = kind in _JUDGED and scheme in view.candidates
+            doubt = _JUDGED[kind](view, scheme).doubt if judged else ""
+            cells = [_cell(view, *key) for key in keys]
+            rows.append(row_of(view, scheme, cells, doubt and f"Not assessed: {doubt}."))
+    return table_of(view, kind, _columns(places, spanned=spanned), rows)
+
+
+def _scenario(scheme: str, place: Place, places: list[Place]) -> str:
+    """Where a column's figure is saved. The baseline's is shown once."""
+    return place[0] if ("normal", place[1]) in places else scenario_of(scheme, place[0])
 
 
 def _cell(view: View, scheme: str, scenario: str, metric: str) -> Cell:
-    place = view.info.source, scheme, scenario, metric
-    figure = view.figures.get(place[1:])
-    if figure is None:
-        return Cell(published=published.printed(*place), notes=_notes(published.caveat(*place)))
-    spread = view.figures.get((scheme, scenario, metric + SPREAD))
-    return Cell(
-        *(figure.value, figure.low, figure.high, figure.floor),
-        spread.value if spread else None,
-        published.printed(*place),
-        _notes(figure.note, spread.note if spread else "", published.caveat(*place)),
-    )
+    cell = Cell.of(view.figures.get((scheme, scenario, metric)))
+    spread = Cell.of(view.figures.get((scheme, scenario, metric + SPREAD)))
+    in_paper = view.info.source, scheme, scenario, metric
+    notes = footnotes(*cell.notes, *spread.notes, published.caveat(*in_paper))
+    return replace(cell, spread=spread.value, published=published.printed(*in_paper), notes=notes)
 
 
-def _notes(*texts: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(printable(text) for text in texts if text))
+def _groups(view: View) -> ResultTable:
+    places = columns_of(f for f in view.by_group.values() if not f.metric.endswith(SPREAD))
+    rows = []
+    for scheme in view.schemes:
+        for group in view.groups:
+            cells = []
+            for place in places:
+                key = scheme, group, _scenario(scheme, place, places)
+                spread = Cell.of(view.by_group.get((*key, place[1] + SPREAD))).value
+                cells.append(replace(Cell.of(view.by_group.get((*key, place[1]))), spread=spread))
+            if any(cell != Cell() for cell in cells):
+                rows.append(Row((view.name(scheme), printable(group)), cells, scheme=scheme))
+    table = table_of(view, "groups", _columns(places, spanned=True), rows)
+    return replace(table, corner=("Scheme", "Group"))
 
 
-def _datasets(views: list[View]) -> Table:
+def _datasets(views: list[View]) -> ResultTable:
     counts = ("Samples", "Features", "Subjects", "Mated pairs", "Non-mated pairs")
     columns = [Column(Measure(title, "count", 0, better="")) for title in counts]
     columns.append(Column(replace(measure("eer"), title="Unprotected EER")))
-    return Table("datasets", "datasets", "", columns, [*map(_dataset, views)], "Data set")
+    return ResultTable("datasets", "datasets", "", columns, [*map(_dataset, views)], ("Data set",))
 
 
 def _dataset(view: View) -> Row:
     info = view.info
     subjects, mated, non_mated, eer = published.DATASETS.get(info.source, [""] * 4)
-    counting = _notes(published.COUNT_NOTES.get(info.source, ""))
+    counting = footnotes(published.COUNT_NOTES.get(info.source, ""))
     cells = [
         Cell(info.samples),
         Cell(info.features),
@@ -242,22 +144,22 @@ def _dataset(view: View) -> Row:
         Cell(info.non_mated, published=non_mated, notes=counting),
         replace(_cell(view, BASELINE, "normal", "eer"), published=eer),
     ]
-    return Row(view.title, cells, _notes(*info.notes))
+    return Row((view.title,), cells, footnotes(*info.notes))
 
 
-def _cost(view: View) -> Table:
+def _cost(view: View) -> ResultTable:
     details = [view.details[scheme] for scheme in view.schemes if scheme in view.details]
     scenarios = [s for s in SCENARIO_TITLES if any(s in info.seconds for info in details)]
-    columns = [Column(Measure("Template size", "bits", 0))]
+    columns = [Column(replace(SIZE, title="Template size"))]
     columns += [Column(Measure(SCENARIO_TITLES[s], "microseconds", 1), "Time") for s in scenarios]
     rows = [
-        _row(
+        row_of(
             view,
             info.scheme,
-            [Cell(info.template_bits)]
+            [size_cell(view, info.scheme)]
             + [Cell(1e6 * info.seconds[s] if s in info.seconds else None) for s in scenarios],
         )
         for info in details
         if info.template_bits is not None or info.seconds
     ]
-    return Table("cost", f"cost-{view.slug}", view.title, columns, rows)
+    return table_of(view, "cost", columns, rows)

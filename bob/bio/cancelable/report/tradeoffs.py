@@ -10,17 +10,20 @@ from matplotlib.lines import Line2D
 
 from ..measures import measure
 from ..results import BASELINE, Figure, SchemeInfo, family, scheme_order
-from .style import Grid, Looks, label, scheme_handles
-from .view import SCENARIO_TITLES, UP_TO_SIGN, View, scheme_title
+from .style import Grid, Looks, bars, label, scheme_handles
+from .verdicts import inversion
+from .view import View
+from .wording import at_least
 
 _UNPROTECTED: dict[str, Any] = {"color": "black", "linewidth": 0.8, "label": "Unprotected EER"}
 _FLOOR: dict[str, Any] = {"color": "#777777", "linestyle": ":", "label": "Floor: no template"}
-_UNSIGNED: dict[str, Any] = {"linestyle": ":", "linewidth": 0.7, "fillstyle": "none", "ms": 6}
 _SWEPT = (
-    ("stolen", "eer", "EER"),
+    ("stolen", "eer", "EER, stolen token"),
+    ("stolen", "fnmr", "FNMR, stolen token"),
+    ("stolen", "fmr", "FMR, stolen token"),
     ("stolen", "inversion_cosine", "Inversion"),
     ("stolen", "mutual_information", "Mutual information"),
-    ("per-sample", "d_sys", "Linkability"),
+    ("per-sample", "d_sys", "D_sys"),
 )
 
 Series = dict[float, str]
@@ -28,76 +31,90 @@ Series = dict[float, str]
 
 
 def draw_tradeoff(view: View, look: Looks) -> Drawing | None:
-    """Each scheme's stolen-token EER against the cosine of its strongest inversion."""
+    """Each scheme's stolen-token EER against the cosine that its verdict rests on."""
     points = {
         scheme: (eer, cosine)
         for scheme in view.candidates
         if (eer := view.measured(scheme, "stolen", "eer"))
-        and (cosine := view.measured(scheme, "stolen", "inversion_cosine"))
+        and (cosine := inversion(view, scheme).figure)
     }
     if not points:
         return None
     baseline = view.value(BASELINE, "normal", "eer")
     floors = [cosine.floor for _, cosine in points.values() if cosine.floor is not None]
-    legend = scheme_handles(points, look, linestyle="")
+    legend = scheme_handles(view, points, look, linestyle="")
     legend += [Line2D([], [], **_UNPROTECTED)] * (baseline is not None)
     legend += [Line2D([], [], **_FLOOR)] * bool(floors)
-    title = f"Accuracy against inversion: {view.title}"
-    figure, (ax,) = Grid(1, 3.1, left=0.65, above=0.05).draw(title, 1, legend)
+    drawing, (ax,) = Grid().draw(1, legend)
     for scheme, (eer, cosine) in points.items():
-        (x, dx), (y, dy) = _bars([eer]), _bars([cosine])
-        ax.errorbar(x, y, dy, dx, elinewidth=0.7, markersize=6, **look[scheme])
-        if unsigned := view.value(scheme, "stolen", UP_TO_SIGN):
-            ax.plot(x * 2, [*y, unsigned], markevery=[1], **(look[scheme] | _UNSIGNED))
-            ax.annotate("up to sign", (x[0], unsigned), (5, -2), textcoords="offset points", size=7)
+        (x, dx), (y, dy) = bars([eer]), bars([cosine])
+        ax.errorbar(x, y, dy, dx, elinewidth=0.7, markersize=5, **look[scheme])
     if baseline is not None:
         ax.axvline(100 * baseline, **_UNPROTECTED)
     if floors:
         ax.axhline(max(floors), **_FLOOR)
-    ax.set_xlabel("EER with a stolen token (%, lower is better)")
-    ax.set_ylabel("Inversion (cosine, lower is better)")
+    ax.set(xlabel="EER with a stolen token (%)", ylabel="Inversion (cosine)")
     ax.set_xlim(left=0)
     ax.set_ylim(top=1.03)
     ax.grid(True)
-    return figure
+    return drawing
+
+
+def draw_strength(view: View, look: Looks) -> Drawing | None:
+    """FNMR against the measured bits of guessing, along each sweep of ``secret_bits``."""
+    lines = _sweeps(view).get("secret_bits", [])
+    points = [
+        {
+            secret: figures
+            for secret, scheme in series.items()
+            if len(figures := view.all_measured(scheme, "stolen", "guess_bits", "fnmr")) == 2
+        }
+        for series in lines
+    ]
+    if not any(points):
+        return None
+    styles, legend = _series_looks(view, lines, "secret_bits", look)
+    drawing, (ax,) = Grid().draw(1, legend)
+    for found, style in zip(points, styles, strict=True):
+        (x, dx), (y, dy) = (bars(pair[side] for pair in found.values()) for side in (0, 1))
+        ax.errorbar(x, y, dy, dx, elinewidth=0.7, **style)
+        for (secret, (guess, _)), *place in zip(found.items(), x, y, strict=True):
+            text = f"{secret:g}" + " \N{RIGHTWARDS ARROW}" * at_least(guess)
+            ax.annotate(text, (place[0], place[1]), (4, 3), textcoords="offset points", size=7.5)
+    ax.set(xlabel="Measured strength (bits of guessing)", ylabel="FNMR with a stolen token (%)")
+    ax.margins(0.12)
+    ax.set_ylim(bottom=0)
+    ax.grid(True)
+    return drawing
 
 
 def draw_sweeps(view: View, look: Looks) -> Iterator[tuple[str, Drawing]]:
-    """A figure for each parameter that takes several values."""
+    """A drawing for each parameter that takes several values."""
     for parameter, lines in _sweeps(view).items():
         schemes = [scheme for series in lines for scheme in series.values()]
         panels = [p for p in _SWEPT if any(view.measured(s, *p[:2]) for s in schemes)]
-        styles = [_series_look(series, lines, look) for series in lines]
-        legend = [
-            Line2D([], [], label=_series_title(series, parameter), **style)
-            for series, style in zip(lines, styles, strict=True)
-        ]
-        title = f"Sweep of {parameter}: {view.title}"
-        figure, axes = Grid(2, 2.2, left=0.7).draw(title, len(panels), legend)
+        if not panels:
+            continue
+        styles, legend = _series_looks(view, lines, parameter, look)
+        drawing, axes = Grid(min(len(panels), 2), 1.7).draw(len(panels), legend)
         for ax, (scenario, metric, name) in zip(axes, panels, strict=True):
             for series, style in zip(lines, styles, strict=True):
                 found = {
-                    x: f for x, s in series.items() if (f := view.measured(s, scenario, metric))
+                    x: f for x, s in series.items() if (f := _swept(view, s, scenario, metric))
                 }
-                y, dy = _bars(list(found.values()))
+                y, dy = bars(found.values())
                 ax.errorbar(list(found), y, dy if found else None, elinewidth=0.7, **style)
             _sweep_axis(ax, parameter, sorted({x for series in lines for x in series}))
-            ax.set_title(f"{name}, {SCENARIO_TITLES[scenario].lower()}")
-            ax.set_ylabel(measure(metric).legend)
+            ax.set_ylabel(f"{name} ({measure(metric).unit})", size=7.5)
             ax.set_ylim(min(0, ax.dataLim.ymin), 1.08 * ax.get_ylim()[1])
-        if panels:
-            yield parameter, figure
+        yield parameter, drawing
 
 
-def _bars(figures: list[Figure]) -> tuple[list[float], list[list[float]]]:
-    """Values in their unit, and how far their intervals reach below and above them."""
-    values, below, above = [], [], []
-    for figure in figures:
-        scale, value = measure(figure.metric).scale, figure.value or 0.0
-        values.append(scale * value)
-        below.append(0 if figure.low is None else scale * max(value - figure.low, 0))
-        above.append(0 if figure.high is None else scale * max(figure.high - value, 0))
-    return values, [below, above]
+def _swept(view: View, scheme: str, scenario: str, metric: str) -> Figure | None:
+    """An inversion that is not assessed has no point, which would read as resistance."""
+    if metric == "inversion_cosine":
+        return inversion(view, scheme).figure
+    return view.measured(scheme, scenario, metric)
 
 
 def _sweeps(view: View) -> dict[str, list[Series]]:
@@ -122,9 +139,13 @@ def _others(info: SchemeInfo, swept: str) -> str:
     return repr(sorted((name, value) for name, value in info.parameters.items() if name != swept))
 
 
-def _series_title(series: Series, parameter: str) -> str:
-    parts = next(iter(series.values())).split(":")
-    return scheme_title(":".join(part for part in parts if not part.startswith(f"{parameter}=")))
+def _series_looks(
+    view: View, lines: list[Series], parameter: str, look: Looks
+) -> tuple[list[dict[str, Any]], list[Line2D]]:
+    """The line properties of each series, and their legend."""
+    styles = [_series_look(series, lines, look) for series in lines]
+    names = [view.name(next(iter(series.values())), without=parameter) for series in lines]
+    return styles, [Line2D([], [], label=n, **s) for n, s in zip(names, styles, strict=True)]
 
 
 def _series_look(series: Series, lines: list[Series], look: Looks) -> dict[str, Any]:
@@ -137,8 +158,8 @@ def _series_look(series: Series, lines: list[Series], look: Looks) -> dict[str, 
 def _sweep_axis(ax: Axes, parameter: str, values: list[float]) -> None:
     if values[0] > 0 and values[-1] >= 4 * values[0]:
         ax.set_xscale("log")
-    ticks = values[:: len(values) // 9 + 1]
+    ticks = values[:: len(values) // 6 + 1]
     ax.set_xticks(ticks, [f"{value:g}" for value in ticks])
     ax.minorticks_off()
-    ax.set_xlabel(label(parameter, 40, 1))
+    ax.set_xlabel(label(parameter, 25, 1))
     ax.grid(True)

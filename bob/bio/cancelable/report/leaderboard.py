@@ -1,0 +1,135 @@
+"""The answer's table, with a row for each scheme, and the short tables that follow it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..measures import Measure, measure
+from ..results import BASELINE, Figure
+from .cells import Cell, Column, ResultTable, Row, footnotes
+from .kinds import KINDS
+from .ranking import by_accuracy, leaders
+from .tables import SIZE, size_cell, table_of, with_strength
+from .verdicts import Verdict, inversion, linkage
+from .view import View, printable
+
+_LINKAGE = Measure("Linkage", "D_sys", 2)
+_INVERSION = Measure("Inversion", "cosine", 2)
+_TIME = Measure("Time", "µs", 1)
+_KEYS = {"stolen": "stolen key", "normal": "own keys"}
+
+
+def leaderboard(view: View) -> ResultTable:
+    """Size, accuracy, linkage, inversion and speed side by side; the most accurate comes first."""
+    best = leaders(view)
+    mark = "best" if len(best) == 1 else "tied"
+    rows = []
+    for scheme in _in_order(view):
+        seconds = view.details[scheme].seconds if scheme in view.details else {}
+        cells = [size_cell(view, scheme), _accuracy(view, scheme, mark if scheme in best else "")]
+        if scheme == BASELINE:
+            cells += [Cell(), Cell()]
+        else:
+            cells += [_judged(verdict(view, scheme)) for verdict in (linkage, inversion)]
+        cells.append(Cell(1e6 * seconds[view.scenario] if view.scenario in seconds else None))
+        rows.append(Row((view.name(scheme),), cells, scheme=scheme))
+    eer = replace(measure("eer"), title=f"EER, {_KEYS[view.scenario]}")
+    columns = [Column(shown) for shown in (SIZE, eer, _LINKAGE, _INVERSION, _TIME)]
+    preface = "Attackers know the keys, unless it says keyless. Time is to protect one sample."
+    if best:
+        meaning = "is below all others" if mark == "best" else "cannot be told from the lowest"
+        preface += f" {mark.capitalize()}: its EER {meaning}, by paired 95% intervals."
+    return replace(table_of(view, "answer", columns, rows), preface=preface)
+
+
+def brief_tables(view: View) -> Iterator[ResultTable]:
+    """The main figures of whatever else was asked for, without their small print."""
+    for kind in KINDS:
+        metrics = [
+            metric
+            for scenario, metric in view.places(kind)
+            if scenario == view.scenario and measure(metric).brief
+        ]
+        rows = [
+            Row((view.name(scheme),), [*map(Cell.of, figures)], scheme=scheme)
+            for scheme in _in_order(view)
+            if any(figures := [view.figure(scheme, view.scenario, metric) for metric in metrics])
+        ]
+        if rows:
+            table = table_of(view, kind, [Column(measure(metric)) for metric in metrics], rows)
+            yield _bare(view, with_strength(view, table) if kind == "decisions" else table)
+    if view.groups and (table := _worst_groups(view)).rows:
+        yield _bare(view, table)
+
+
+def _in_order(view: View) -> list[str]:
+    baseline = [BASELINE] if BASELINE in view.schemes else []
+    return list(dict.fromkeys([*baseline, *by_accuracy(view), *view.candidates]))
+
+
+def _accuracy(view: View, scheme: str, mark: str) -> Cell:
+    if view.error(scheme):
+        return Cell(remark="failed", alarm=True)
+    if view.fact(scheme, "decides"):
+        rates = view.all_measured(scheme, view.scenario, "fnmr", "fmr")
+        said = (f"{measure(f.metric).title} {measure(f.metric).text(f.value or 0)}" for f in rates)
+        return Cell(remark=", ".join(said))
+    return replace(
+        _without_caveats(Cell.of(view.figure(scheme, view.scenario, "eer"))), remark=mark
+    )
+
+
+def _judged(verdict: Verdict) -> Cell:
+    """A criterion that is not assessed shows no figure, which would read as resistance."""
+    notes = footnotes(verdict.doubt and f"Not assessed: {verdict.doubt}.")
+    value = verdict.figure.value if verdict.figure else None
+    return Cell(value, notes=notes, remark=verdict.word, alarm=verdict.alarm)
+
+
+def _without_caveats(cell: Cell) -> Cell:
+    """Only a missing figure keeps its note; the full tables have the rest."""
+    return cell if cell.value is None else replace(cell, notes=())
+
+
+def _bare(view: View, table: ResultTable) -> ResultTable:
+    rows = [
+        replace(row, cells=[replace(_without_caveats(c), low=None, floor=None) for c in row.cells])
+        for row in table.rows
+    ]
+    return replace(table, rows=rows, dataset=_KEYS[view.scenario])
+
+
+def _worst_groups(view: View) -> ResultTable:
+    columns, rows = [], []
+    for rate in ("fmr", "fnmr"):
+        highest = replace(measure(rate), title=f"Highest {measure(rate).title}")
+        columns += [Column(highest), Column(measure(f"{rate}_gap"))]
+    for scheme in _in_order(view):
+        cells = [cell(view, scheme, rate) for rate in ("fmr", "fnmr") for cell in (_highest, _gap)]
+        if any(cell != Cell() for cell in cells):
+            rows.append(Row((view.name(scheme),), cells, scheme=scheme))
+    table = table_of(view, "groups", columns, rows)
+    if any(cell.remark for row in rows for cell in row.cells[1::2]):
+        table = replace(table, preface="Wider or narrower: than unprotected, by paired intervals.")
+    return table
+
+
+def _highest(view: View, scheme: str, rate: str) -> Cell:
+    figures = view.of_groups(scheme, view.scenario, rate)
+    worst = max(figures, key=lambda figure: figure.value or 0.0, default=None)
+    if worst is None:
+        return Cell()
+    group = printable(worst.group)
+    group = group if len(group) <= 12 else f"{group[:9]}..."
+    return Cell(worst.value, remark=f"in {group}" if worst.value else "")
+
+
+def _gap(view: View, scheme: str, rate: str) -> Cell:
+    paired = view.measured(scheme, view.scenario, f"{rate}_gap_minus_baseline")
+    cell = Cell.of(view.figure(scheme, view.scenario, f"{rate}_gap"))
+    return replace(cell, remark=_change(paired) if paired else "")
+
+
+def _change(paired: Figure) -> str:
+    if paired.low is not None and paired.low > 0:
+        return "wider"
+    return "narrower" if paired.high is not None and paired.high < 0 else ""
