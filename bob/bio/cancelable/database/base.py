@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -81,7 +81,13 @@ class PairedDatabase(Database):
         samples = self._samples(group)
         if not samples:
             return []
-        return _paper_probes(samples) if self.protocol == "paper" else self._left_over(samples)
+        if self.protocol == "paper":
+            return _paired_probes(samples, self._partners(samples))
+        return self._left_over(samples)
+
+    def _partners(self, samples: list[Sample]) -> Iterable[np.ndarray]:
+        """For each sample in turn, the places of the references that it meets as a probe."""
+        return pairs_of(samples).earlier_partners()
 
     def _scored_groups(self) -> list[str]:
         return [group for group in self.groups() if group != "train"]
@@ -124,13 +130,13 @@ def pairs_of(samples: Sequence[Any]) -> Pairs:
     return Pairs([s.subject_id for s in samples], [s.person_id for s in samples])
 
 
-def _paper_probes(samples: list[Sample]) -> list[SampleSet]:
+def _paired_probes(samples: list[Sample], partners: Iterable[np.ndarray]) -> list[SampleSet]:
     # An object array, so that a million references share the strings of the samples.
     ids = np.array([_as_id(sample.key) for sample in samples], dtype=object)
     return [
-        _template(sample.key, [sample], references=ids[partners].tolist())
-        for sample, partners in zip(samples, pairs_of(samples).earlier_partners(), strict=True)
-        if len(partners)
+        _template(sample.key, [sample], references=ids[own].tolist())
+        for sample, own in zip(samples, partners, strict=True)
+        if len(own)
     ]
 
 
