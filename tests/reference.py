@@ -2,7 +2,7 @@
 
 `usual` is how such schemes are commonly written, with a QR decomposition for each key. It
 agrees with the package in distribution. `from_the_manual` follows the manual's page on
-formats, and must give the very same templates.
+derivation, and must give the very same templates.
 """
 
 import hashlib
@@ -117,14 +117,18 @@ class Bytes:
         return Y[:, :n_out]
 
 
+def secret_of(name, d, settings, key, key_id):
+    info = json.dumps([name, d, settings], sort_keys=True, separators=(",", ":")).encode()
+    info += b"" if key_id is None else b"\0" + key_id.encode()
+    extracted = hmac.digest(b"bob.bio.cancelable/1", key, hashlib.sha256)
+    return hmac.digest(extracted, info + b"\1", hashlib.sha256)
+
+
 def from_the_manual(name, settings, key, key_id, X):
     """`key` is 32 bytes, and `settings` has every parameter filled in."""
     X = X / np.linalg.norm(X.astype(float), axis=1, keepdims=True)
     d, length = X.shape[1], settings.get("length")
-    info = json.dumps([name, d, settings], sort_keys=True, separators=(",", ":")).encode()
-    info += b"" if key_id is None else b"\0" + key_id.encode()
-    extracted = hmac.digest(b"bob.bio.cancelable/1", key, hashlib.sha256)
-    secret = hmac.digest(extracted, info + b"\1", hashlib.sha256)
+    secret = secret_of(name, d, settings, key, key_id)
     stream = Bytes(secret)
     if name == "biohash":
         sizes = [min(d, length - start) for start in range(0, length, d)]

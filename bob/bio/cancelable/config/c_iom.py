@@ -1,0 +1,5 @@
+"""Protect with C-IoM, each subject under a key of their own."""
+
+from bob.bio.cancelable.pipeline import words
+
+pipeline = words.add_scheme(globals(), "c-iom")
