@@ -46,6 +46,7 @@ def written(line, words=("0", "1"), names=VOICES):
         written("{a}|{b}|{m}", ("imp", "tgt")),
         ",0,1,2\n" + written("{i},{m},{a},{b}"),
         written("{a},{b}"),
+        "probe,reference\n" + written("{b},{a}"),
         "img1,img2\n" + written("{a},{b}"),
         "enrol test target\n" + written("{a} {b} {m}"),
         "enrol test target\n" + written("{a} {b} {m}", ("False", "True")),
@@ -137,6 +138,7 @@ GOOD = written("{m} {a} {b}")
         ("3\t1\n" + LFW, FACES, "announces 6 pairs, but 4 follow"),
         ("2\t1\n" + LFW.replace("Bo\t12\t1", "Bo\t12"), FACES, "line 4 is neither"),
         ("2\t1\n" + LFW.replace("4", "5"), FACES, "2 of 4 trials.*'Ann_0005' in line 2"),
+        ("2\t1\n" + LFW.replace("1", "x", 1), FACES, "line 2 is neither"),
         ("1," * 100, VOICES, "over the limit"),
     ],
 )

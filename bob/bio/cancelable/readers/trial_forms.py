@@ -25,6 +25,7 @@ _LABEL_TITLE = re.compile("(is)?(mated|same|target|genuine|match)|label|targetty
 _SIDES = "ref|reference|enroll?|enroll?ment|probe|test|query|gallery|model|left|right|first|second"
 _KINDS = "sample|file|filename|path|img|image|utt|utterance|wav|audio|segment|name|key|id"
 _SAMPLE_TITLE = re.compile(rf"(({_SIDES}|{_KINDS})[12abxy]?)+|[ab]")
+_PROBE_TITLE = re.compile("probe|test|query|second|right|2$")
 _PREVIEW = 1000
 _MOST_TITLE_LINES = 20
 
@@ -53,8 +54,11 @@ def _lfw(text: CodedLines, lines: np.ndarray) -> Listed | None:
     start = next((i for i, cells in enumerate(head) if _lfw_pair(cells)), None)
     if start is None:
         return None
-    before = head[start - 1] if start else []
-    counts = [int(c) for c in before] if len(before) < 3 and all(map(_whole, before)) else []
+    counts: list[int] = []
+    if above := [i for i in range(start) if len(head[i]) < 3 and all(map(_whole, head[i]))]:
+        counts, start = [int(_number(cell)) for cell in head[above[-1]]], above[-1] + 1
+    else:  # An earlier line with a number is no header, but a pair that is damaged.
+        start = next(i for i, cells in enumerate(head) if any(map(_whole, cells)))
     lines = lines[start:]
     if not counts and not {3, 4} <= set(np.unique(text.widths[lines])):
         return None
@@ -81,12 +85,17 @@ def _lfw_pair(cells: list[str]) -> tuple[str, str] | None:
         cells = [*cells[:2], cells[0], cells[2]]
     if len(cells) != 4 or not (_whole(cells[1]) and _whole(cells[3])):
         return None
-    one, other = (f"{cells[k]}_{int(canonical_label(cells[k + 1])):04}" for k in (0, 2))
+    one, other = (f"{cells[k]}_{int(_number(cells[k + 1])):04}" for k in (0, 2))
     return one, other
 
 
 def _whole(cell: str) -> bool:
-    return bool(re.fullmatch("[0-9]{1,9}", canonical_label(cell)))
+    return bool(re.fullmatch("[0-9]{1,9}", _number(cell)))
+
+
+def _number(cell: str) -> str:
+    """One spelling of a number, which a spreadsheet may have saved as 1.0 or as 1E+00."""
+    return canonical_label(re.sub(r"^([0-9])(?=[eE]\+)", r"\1.0", cell))
 
 
 def _table(text: CodedLines, lines: np.ndarray, samples: SampleNames) -> Listed:
@@ -137,7 +146,7 @@ def _labels_alike(cell: str, other: str) -> bool:
 def _roles(
     text: CodedLines, lines: np.ndarray, titles: list[str], samples: SampleNames
 ) -> tuple[list[int], int | None, int | None]:
-    """The two columns of samples, the column of labels and that of folds."""
+    """The columns of references and of probes, the column of labels and that of folds."""
     some = lines[:: -(-len(lines) // _PREVIEW)]
     cells = {k: text.text(text.column(k, some)) for k in range(len(titles))}
     cells = {k: own for k, own in cells.items() if any(own) and not names.is_index(titles[k])}
@@ -158,6 +167,7 @@ def _roles(
             f"which are named like {samples.samples[0]!r}, and at most one of labels, such as 1 "
             "and 0. Further columns need a header, in which those are `mated` and `fold`."
         )
+    sides.sort(key=lambda k: bool(_PROBE_TITLE.search(_letters(titles[k]))))
     return sides, labels[0] if labels else None, fold
 
 
@@ -180,7 +190,7 @@ def _labels(text: CodedLines, k: int, lines: np.ndarray) -> np.ndarray:
 
 
 def _word(cell: str) -> str:
-    word = canonical_label(cell)
+    word = _number(cell)
     return word if word[-1:].isdigit() else _letters(word)
 
 
