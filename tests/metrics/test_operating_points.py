@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import ttest_1samp
 
 import bob.measure
 from bob.bio.cancelable import BioHash, Key, metrics
@@ -174,9 +175,9 @@ def test_one_scheme_under_two_keys_rarely_differs():
     assert metrics.difference("eer", [run(32)], runs[:1]).low > 0
 
 
-def test_keys_that_differ_for_all_persons_widen_the_interval():
+def test_keys_that_differ_for_all_persons_give_students_interval():
     eers = np.array([0.1, 0.14, 0.12, 0.2])
     runs = [Measured({"eer": Estimate(eer)}, {"eer": [0.0] * 400}) for eer in eers]
     found = metrics.difference("eer", runs, runs[:1])
     assert found.value == pytest.approx(0.04)
-    assert found.high - found.value == pytest.approx(1.96 * eers.std(ddof=1) / 2)
+    assert found[1:3] == pytest.approx(ttest_1samp(eers - 0.1, 0).confidence_interval())

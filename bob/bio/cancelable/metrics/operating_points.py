@@ -69,8 +69,8 @@ def rates_from(tally: Tally, resampled: ResampledRates, threshold: float) -> Mea
         ("fmr", "non-mated", counts.non_mated, slice(first, None), tally.non_mated, resampled.fmr),
         ("fnmr", "mated", counts.mated, slice(first), tally.mated, resampled.fnmr),
     )
-    for (metric, kind, side, errors, binned, rate), persons in zip(
-        sides, tally.persons, strict=True
+    for (metric, kind, side, errors, binned, rate), persons, influences in zip(
+        sides, tally.persons, resampled.influences(at), strict=True
     ):
         if not (pairs := int(side.sum())):
             measured.estimates[metric] = Estimate(None, note=f"no {kind} pairs")
@@ -78,6 +78,8 @@ def rates_from(tally: Tally, resampled: ResampledRates, threshold: float) -> Mea
         doubt = binned[:, max(at - 1, 0)].sum() / binned.sum() if cuts_a_bin else 0
         replicates = rate(at)
         trials = pairs if metric == "fmr" else tally.mated_trials
-        estimate = rate_estimate(int(side[errors].sum()) / pairs, replicates, trials, persons)
+        estimate = rate_estimate(
+            int(side[errors].sum()) / pairs, replicates, trials, persons, influences
+        )
         measured.add(metric, estimate.noting(tally.binning_note(doubt)), replicates, persons)
     return measured

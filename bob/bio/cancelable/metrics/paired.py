@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
+from scipy.special import stdtrit
 
 from .estimate import Estimate
 from .resampling import NORMAL_REACH, TOO_FEW
 
 # Some keys suit all persons better than others do, which resampling persons under one key cannot
-# see. This share of the variance is what that added on average, on real and synthetic embeddings.
+# see. This share of the variance covers it for projections; other schemes need several keys.
 _UNSEEN_UNDER_ONE_KEY = 0.2
 
 
@@ -38,17 +39,17 @@ def difference(metric: str, first: Sequence[Run], second: Sequence[Run]) -> Esti
     if any(metric not in run.replicates for run in (*first, *second)):
         return Estimate(value, note=TOO_FEW)
     ours, theirs = (np.array([run.replicates[metric] for run in side]) for side in (first, second))
-    squared = np.mean((ours.mean(axis=0) - theirs.mean(axis=0)) ** 2)
+    variance = np.mean((ours.mean(axis=0) - theirs.mean(axis=0)) ** 2) / NORMAL_REACH**2
+    note, doubt = "", 0.0
     if len(first) == len(second) == 1:
-        squared *= 1 + _UNSEEN_UNDER_ONE_KEY
-    half = float(np.sqrt(squared + _of_keys(means[0], ours) + _of_keys(means[1], theirs)))
-    return Estimate(value, max(value - half, -1), min(value + half, 1))
-
-
-def _of_keys(values: np.ndarray, replicates: np.ndarray) -> float:
-    """What the choice of keys adds to the squared half-width, beyond what the resamples see."""
-    keys = len(values)
-    if keys < 2:
-        return 0
-    seen = replicates.var(axis=0, ddof=1).mean() / NORMAL_REACH**2
-    return float(max(values.var(ddof=1) - seen, 0) / keys * NORMAL_REACH**2)
+        variance *= 1 + _UNSEEN_UNDER_ONE_KEY
+        note = "one key: others may differ by more"
+    for values, replicates in zip(means, (ours, theirs), strict=True):
+        if (keys := len(values)) > 1:
+            seen = replicates.var(axis=0, ddof=1).mean() / NORMAL_REACH**2
+            unseen = max(values.var(ddof=1) - seen, 0) / keys
+            variance, doubt = variance + unseen, doubt + unseen**2 / (keys - 1)
+    # A variance from a few keys is itself uncertain: these are Satterthwaite's degrees of freedom.
+    reach = stdtrit(variance**2 / doubt, 0.975) if doubt else NORMAL_REACH
+    half = float(reach * variance**0.5)
+    return Estimate(value, max(value - half, -1.0), min(value + half, 1.0), note=note)

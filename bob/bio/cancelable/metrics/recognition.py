@@ -161,6 +161,8 @@ def measure_rates(tally: Tally, fmr_exponents: Iterable[int] = (2, 3)) -> Measur
         else:
             replicates = resampled.fnmr(resampled.threshold(fmr))
             trials, doubt = tally.mated_trials, rates.fnmr_uncertainty(fmr)
-        estimate = rate_estimate(value, replicates, trials, persons)
+        threshold = rates.eer_threshold() if fmr is None else rates.fmr_threshold(fmr)
+        influences = resampled.influences(int(tally.scores.searchsorted(threshold)))[1]
+        estimate = rate_estimate(value, replicates, trials, persons, influences)
         measured.add(metric, estimate.noting(tally.binning_note(doubt)), replicates, persons)
     return measured

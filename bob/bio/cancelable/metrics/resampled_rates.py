@@ -11,7 +11,7 @@ Thresholds = np.ndarray | int
 
 
 class ResampledRates:
-    """Each method gives an array with an entry for each resample.
+    """Rates and thresholds, as arrays with an entry for each resample.
 
     A threshold is the index of the first accepted bin, for all resamples or for each.
     """
@@ -33,6 +33,13 @@ class ResampledRates:
     def fmr(self, at: Thresholds) -> np.ndarray:
         places = self._places[at]
         return self._fmr[places] + self._summed(self._influence[places])
+
+    def influences(self, at: int) -> tuple[np.ndarray, np.ndarray]:
+        """How far a draw of each group moves the FMR and the FNMR at one threshold."""
+        place, pairs = self._places[at], self._missed[-1]
+        total = max(pairs.sum(), 1)
+        missed = self._missed[place]
+        return self._influence[place], (missed - missed.sum() / total * pairs) / total
 
     def eer(self) -> np.ndarray:
         after = self._first(lambda at: self.fmr(at) <= self.fnmr(at))

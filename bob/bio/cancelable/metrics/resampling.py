@@ -14,9 +14,10 @@ MIN_PERSONS = 5
 NORMAL_REACH = 1.96
 TOO_FEW = "too few persons for an interval"
 
-# A sample that lacks the rare, poor subjects shows both a low rate and a small spread. With equal
-# tails, the true rate would lie above the interval about twice as often as they say.
-_ENDS = (0.025, 0.99)
+# A sample that lacks the rare, poor subjects shows both a low rate and a small spread. The upper
+# end allows for this many standard errors more, divided among the persons who carry the variance.
+_UNSEEN_PERSON = 4
+_ROUNDING = 1e-14
 
 
 class Measured(NamedTuple):
@@ -63,18 +64,42 @@ def spread_estimate(
     return Estimate(value, float(max(value - half, within[0])), float(min(value + half, within[1])))
 
 
-def rate_estimate(value: float, replicates: ArrayLike, trials: int, persons: int) -> Estimate:
+def rate_estimate(
+    value: float,
+    replicates: ArrayLike,
+    trials: int,
+    persons: int,
+    influences: np.ndarray | None = None,
+) -> Estimate:
     """A rate with the interval of as many independent trials as would vary like its replicates.
 
-    This is Korn and Graubard's effective sample size, in Jeffreys's interval. Resampling cannot
-    see what never occurred, so the interval always allows for a few of ``trials``.
+    ``influences`` are each person's errors beyond their share, if known; the fewer persons stand
+    out, the higher the upper end. Resampling cannot see what never occurred, so the interval
+    always allows for a few of ``trials``.
     """
     if persons < MIN_PERSONS:
         return Estimate(value, note=TOO_FEW)
-    deviation = reach(persons) / NORMAL_REACH * np.asarray(replicates).std()
-    size = value * (1 - value) / deviation**2 if deviation > 1e-12 and 0 < value < 1 else trials
-    low, high = betaincinv(size * value + 0.5, size * (1 - value) + 0.5, _ENDS)
+    low = high = value
+    if 0 < value < 1:
+        error = reach(persons) / NORMAL_REACH * float(np.asarray(replicates).std())
+        if error < _ROUNDING:
+            error = (value * (1 - value) / trials) ** 0.5
+        more = _UNSEEN_PERSON * error / _carriers(influences, persons)
+        more = min(more, (1 - value) / 2)
+        low = _jeffreys(value, error**2, 0.025)
+        high = _jeffreys(value + more, error**2 + more**2, 0.975)
     unseen = unseen_rate(trials)
-    if value in (0, 1):
-        low = high = value
     return Estimate(value, float(min(low, value, 1 - unseen)), float(max(high, value, unseen)))
+
+
+def _jeffreys(rate: float, variance: float, level: float) -> float:
+    """An end of Jeffreys's interval, at Korn and Graubard's effective sample size."""
+    size = rate * (1 - rate) / variance
+    return betaincinv(size * rate + 0.5, size * (1 - rate) + 0.5, level)
+
+
+def _carriers(influences: np.ndarray | None, persons: int) -> float:
+    """In effect, how many persons the variance comes from: a third of them, if it is Gaussian."""
+    if influences is None or abs(influences).max() < _ROUNDING:
+        return persons / 3
+    return float((influences**2).sum() ** 2 / (influences**4).sum())
