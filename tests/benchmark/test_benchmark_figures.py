@@ -33,7 +33,9 @@ def figures(data, schemes=(), **options):
 def test_unprotected_figures_of_real_data(shared, name):
     data = read_embeddings(shared / "embeddings" / f"{name}.npz")
     results = run_benchmark(data, [], Options(attacks=False, scenarios=("per-sample",)))
-    rates = [f for f in results.figures if f.scheme == "unprotected"]
+    rates = [
+        f for f in results.figures if f.scheme == "unprotected" and "threshold" not in f.metric
+    ]
     percent = [None if f.value is None else round(100 * f.value, 3) for f in rates]
     assert (results.datasets[0].mated, results.datasets[0].non_mated, *percent) == FILES[name]
     assert all(
@@ -98,12 +100,13 @@ def test_other_schemes_the_subjects_order_and_sample_names_move_no_figure():
     moved = SMALL.take(np.arange(720).reshape(120, 6)[::-1].T.ravel())
     renamed = Embeddings.create(SMALL.name, moved.vectors, moved.subjects, range(720))
     among = figures(renamed, ["iom-urp", "rand-hash"])
-    assert alone == {key: among[key] for key in alone}
+    own = [key for key in alone if not key[2].endswith("_minus_best")]
+    assert [alone[key] for key in own] == [among[key] for key in own]
 
 
 def test_all_pairs_in_parts(monkeypatch):
     whole = figures(SMALL, ["biohash", "bloom-filter"], pairs="all", scenarios=("stolen",))
-    monkeypatch.setattr(scoring, "_PAIRS_PER_PART", 30_000)
+    monkeypatch.setattr(scoring.counting, "_PAIRS_PER_SHARE", 30_000)
     assert figures(SMALL, ["biohash", "bloom-filter"], pairs="all", scenarios=("stolen",)) == whole
     T = BioHash(Key.from_seed(0)).transform(SMALL.vectors)
     a, b = np.triu_indices(len(T), 1)

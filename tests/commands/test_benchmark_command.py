@@ -29,7 +29,7 @@ def results(folder="results"):
 
 
 def test_the_default_run(bob):
-    output = bob("bio cancelable benchmark")
+    output = bob("bio cancelable benchmark --tables")
     assert "720 synthetic samples, 128 features, 120 subjects" in output and "Table IV" in output
     table = results()
     assert set(table.index.levels[0]) == {"unprotected", *NAMES, "key-only", "reversible"}

@@ -15,7 +15,7 @@ from bob.bio.cancelable.template_files import TemplateFile
 DATA = population()
 A, B = DATA.take(slice(0, 60, 6)), DATA.take(slice(1, 30))
 PROTECT = "bio cancelable protect -k my.key"
-COMPARE = "bio cancelable compare a-out.npz b-out.npz -o scores.csv"
+COMPARE = "bio cancelable compare a-out.npz b-out.npz -o scores.csv --own-keys"
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +45,7 @@ def test_the_file_is_private_and_says_how_it_was_made(bob):
     )
     key, stored = Key.load("my.key"), np.load("t.npz")
     header = json.loads(str(stored["header"]))
-    assert (header["version"], header["key_fingerprint"]) == (1, key.fingerprint)
+    assert (header["version"], header["key_fingerprint"]) == (2, key.fingerprint)
     assert (header["scheme"], header["settings"]) == ("biohash", {"length": 128})
     scheme = BioHash(key, centre=True).fit(DATA.vectors[60:])
     assert np.array_equal(stored["templates"], scheme.transform(A.vectors))
@@ -77,16 +77,20 @@ def test_files_that_do_not_belong_together(bob, options, difference):
         ("keygen my.key", "never overwritten"),
         ("keygen", "Name one file"),
         ("protect a.npz -s biohash -o t.npz", "no default key"),
-        ("protect a.npz -s biohash -k a.npz -o t.npz", "not a key file"),
-        ("protect a.npz -s biohash -k missing -o t.npz", "missing"),
+        ("protect a.npz -s biohash -k a.npz -o new.npz", "not a key file"),
+        ("protect a.npz -s biohash -k missing -o new.npz", "missing"),
         ("protect a.npz -s biohash -k my.key -o a.npz", "also an input"),
         ("protect a.npz -s biohash -k my.key -o my.key", "my.npz"),
-        ("protect a.npz -s paper -k my.key -o t.npz", "Name one scheme"),
-        ("protect a.npz -s biohash:asymmetric=true -k my.key -o t.npz", "never stored"),
-        ("protect a.npz -s biohash:centre=true -k my.key -o t.npz", "--background"),
+        ("protect a.npz -s paper -k my.key -o new.npz", "Name one scheme"),
+        ("protect a.npz -s biohash -k my.key -o t.npz", "--replace"),
+        ("protect a.npz -s biohash -k my.key -o b.npz --replace", "never replaced"),
+        ("compare t.npz t.npz -o scores.csv", "--own-keys"),
+        ("compare t.npz b.npz -o scores.csv", "--key"),
+        ("compare t.npz b.npz -k my.key -o scores.csv --own-keys", "is not one"),
+        ("protect a.npz -s biohash:centre=true -k my.key -o new.npz", "--background"),
         ("compare a.npz t.npz -o scores.csv", "holds no templates"),
         ("compare my.key t.npz -o scores.csv", "damaged"),
-        ("compare t.npz t.npz -o my.key", "never overwritten"),
+        ("compare t.npz t.npz -o my.key", "never replaced"),
         ("compare t.npz t.npz -o t.npz", "also an input"),
     ],
 )

@@ -12,11 +12,12 @@ from bob.bio.cancelable.comparators import (
     Cosine,
     EqualSymbols,
     FunctionComparator,
+    Sides,
 )
 from bob.bio.cancelable.errors import InputError
 from bob.bio.cancelable.metrics import Counts
 from bob.bio.cancelable.metrics.recognition import ErrorRates, estimate_rates
-from bob.bio.cancelable.protocol import Pairs, halves
+from bob.bio.cancelable.protocol import Pairs, every_pair, halves, listed_partners
 
 seeds = st.integers(0, 10**6)
 alphabets = st.sampled_from([2, 2, 3, 16, 17, 300])
@@ -122,14 +123,49 @@ def test_a_tally_counts_exactly_the_protocol(seed, n, kind, comparator, folded, 
     templates = rng.integers(0, 2, (n, 37))
     matrix = comparator.compare(templates, templates)
     expected = Counts.of(*([matrix[pair] for pair in side] for side in listed))
-    job = scoring.Scoring(comparator, templates, templates, pairs, groups)
-    found = scoring.tally_of(scoring.joined(job.part(i, 3) for i in range(3)))
+    sides = Sides(comparator, templates, templates)
+    bins = scoring.Bins.of(sides, pairs.rows)
+    shares = (scoring.count(sides, pairs, bins, slice(i, None, 3), groups) for i in range(3))
+    found = scoring.tally_of(scoring.joined(shares))
     assert all(map(np.array_equal, found.counts, expected))
     in_one = scoring.tally(comparator, templates, templates, pairs, groups)
     assert np.array_equal(found.non_mated, in_one.non_mated)
     group = pairs.persons * len(found.mated) // (pairs.persons.max() + 1)
     ends = np.bincount(group[np.array(listed[0], int).ravel()], minlength=len(found.mated))
     assert np.array_equal(found.non_mated.sum(axis=1), ends)
+
+
+def walked(blocks, n):
+    """The pairs that the walk scores, read from scores that spell out their own rows."""
+    rows = np.arange(n)[:, None]
+    sides = Sides(FunctionComparator(lambda a, b: a * n + b.T), rows, rows)
+    found = [pair for own in scoring.scored(sides, blocks) for pair in zip(*own, strict=True)]
+    assert all(score == i * n + j for i, j, score in found)
+    return sorted((i, j) for i, j, _ in found)
+
+
+@settings(max_examples=25)
+@given(seeds, st.integers(2, 200), st.sampled_from(["paper", "all"]))
+def test_the_walk_meets_exactly_the_pairs_of_some_rows(seed, n, kind):
+    rng = np.random.default_rng(seed)
+    subjects, mask = rng.integers(0, rng.integers(1, n + 1), n), rng.random(n) < 0.6
+    pairs, rows, folds = Pairs(subjects, subjects // 2, kind), np.flatnonzero(mask), np.zeros(n)
+    whole = listed_pairs(subjects, subjects // 2, kind, folds)
+    alone = listed_pairs(subjects[mask], subjects[mask] // 2, kind, folds)
+    for mated in (False, True):
+        among = [(i, j) for i, j in whole[mated] if mask[i] and mask[j]]
+        within = [(rows[i], rows[j]) for i, j in alone[mated]]
+        for protocol, expected in ((pairs.among(mask), among), (pairs.within(mask), within)):
+            assert walked(protocol.blocks(mated), n) == expected
+            assert (protocol.n_non_mated, protocol.n_mated)[mated] == len(expected)
+    assert walked(listed_partners(list(pairs.earlier_partners())), n) == sorted(whole[0] + whole[1])
+    assert walked(every_pair(n, n, earlier_only=True), n) == list(combinations(range(n), 2))
+
+
+def test_probes_that_differ_are_counted_and_not_the_references():
+    references, probes = np.random.default_rng(0).integers(0, 2, (2, 40, 30), np.uint8)
+    found = scoring.tally(EqualSymbols(), references, probes, Pairs(np.arange(40) // 2)).counts
+    assert found.mated @ found.scores == pytest.approx((references[::2] == probes[1::2]).sum() / 30)
 
 
 @pytest.mark.parametrize("comparator", [EqualSymbols(), Cosine()])
@@ -161,8 +197,8 @@ def test_binned_rates_lie_within_their_stated_bound(monkeypatch, bins):
     X = rng.normal(size=(200, 32))[subjects] + rng.normal(size=(1000, 32))
     pairs = Pairs(subjects, kind="all")
     exact = ErrorRates(scoring.tally(Cosine(), X, X, pairs).counts)
-    monkeypatch.setattr(scoring, "MAX_KEPT_SCORES", 0)
-    monkeypatch.setattr(scoring, "BINS", bins)
+    monkeypatch.setattr(scoring.counting, "MAX_KEPT_SCORES", 0)
+    monkeypatch.setattr(scoring.counting, "BINS", bins)
     found = estimate_rates(scoring.tally(Cosine(), X, X, pairs), [3])
     for estimate, truth in zip(found.values(), (exact.eer(), exact.fnmr_at(1e-3)), strict=True):
         bound = float(estimate.note.split()[-1])

@@ -1,10 +1,8 @@
 """Writing the score files that `bob bio metrics` reads, without an object for each score."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, repeat
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
@@ -14,6 +12,7 @@ import pyarrow.compute as pc
 from ._runtime.files import PathLike, as_cell, atomic
 from ._runtime.outputs import Kind, starts_with
 from .errors import InputError
+from .scoring import Scored
 
 MAX_SCORES = 10**9
 """About 50 GB of text."""
@@ -29,19 +28,9 @@ _FOUR_COLUMNS = Kind("a score file", starts_with(rb"(\S+ ){3}[-+.\w]+\n"), preci
 
 # What pandas.read_csv documents as missing values.
 _MISSING = re.compile(r"|#N/A( N/A)?|#NA|-?(1\.#IND|1\.#QNAN|NaN|nan)|<NA>|N/?A|NULL|None|n/a|null")
-_PROBES_AT_ONCE = 64
-_REFERENCES_AT_ONCE = 16_384
 
 Columns = dict[str, Sequence[object]]
 """One side's labels. It has ``template_id`` and ``subject_id``, and may have more."""
-
-
-class Block(NamedTuple):
-    """Scores, with the number of each one's reference and probe. NaN is a failure to acquire."""
-
-    references: np.ndarray
-    probes: np.ndarray
-    scores: np.ndarray
 
 
 def columns(samples: np.ndarray, subjects: np.ndarray) -> Columns:
@@ -60,33 +49,8 @@ def check_size(n_scores: int) -> None:
         raise InputError(f"{n_scores:,} scores are over the limit of {MAX_SCORES:,} for a file.")
 
 
-def scored(
-    compare: Callable[[Any, Any], np.ndarray],
-    references: np.ndarray,
-    probes: np.ndarray,
-    partners: Iterable[np.ndarray] | None = None,
-) -> Iterator[Block]:
-    """Score each probe against its ``partners`` among the references, or against all."""
-    everyone = np.arange(len(references))
-    remaining = repeat(everyone) if partners is None else iter(partners)
-    for start in range(0, len(probes), _PROBES_AT_ONCE):
-        batch = probes[start : start + _PROBES_AT_ONCE]
-        wanted = list(islice(remaining, len(batch)))
-        rows = np.concatenate(wanted).astype(int)
-        owners = np.repeat(np.arange(len(batch)), [len(each) for each in wanted])
-        needed, places = (
-            (everyone, rows) if partners is None else np.unique(rows, return_inverse=True)
-        )
-        matrices = [
-            compare(references[needed[i : i + _REFERENCES_AT_ONCE]], batch)
-            for i in range(0, len(needed), _REFERENCES_AT_ONCE)
-        ]
-        if matrices:
-            yield Block(rows, start + owners, np.vstack(matrices)[places, owners])
-
-
 def write_scores(
-    path: PathLike, references: Columns, probes: Columns, blocks: Iterable[Block]
+    path: PathLike, references: Columns, probes: Columns, blocks: Iterable[Scored]
 ) -> int:
     """Write Bob's CSV if the name ends in ``.csv``, else its four columns. Return the count.
 

@@ -73,12 +73,6 @@ def save_arrays(path: PathLike, arrays: Mapping[str, Any]) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def require_distinct(output: Path, *inputs: Path | None) -> None:
-    """Refuse to write over one of a command's own inputs."""
-    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output} is also an input; name another file to write.")
-
-
 def file_name(text: str) -> str:
     """A plain file name for any text. Different texts get different names."""
     plain = re.sub(r"[^a-z0-9_-]+", "-", text.lower()).strip("-")[:80]

@@ -1,19 +1,20 @@
 """Finished jobs on disk, named by everything that they depend on."""
 
-import hashlib
 import json
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from .._runtime.files import atomic
 from .._runtime.fingerprint import fingerprint
-from ..embeddings import Embeddings
-from ..protocol import key_ids
-from .job import Job, Options, Outcome
+from .job import Job, Outcome
+from .options import Options
 
 PACKAGES = ("bob.bio.cancelable", "numpy", "scipy", "numba", "cryptography")
-_WITNESS_ROWS = 4
+
+_OF_ATTACKS = ("own_attacks", "effort", "score_leak")
+_OF_OTHER_JOBS = ("pairs", "identification")
 
 
 class Parts:
@@ -23,46 +24,37 @@ class Parts:
         self._folder = folder
 
     def load(self, name: str) -> Outcome | None:
-        """The saved outcome; None if there is none, or if it is damaged."""
+        """The saved outcome; None if there is none, or if it is damaged in any way."""
         if self._folder is None:
             return None
         try:
-            return Outcome.from_json(json.loads((self._folder / f"{name}.json").read_bytes()))
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            seal, _, content = (self._folder / f"{name}.json").read_bytes()[2:-1].partition(b'",')
+        except FileNotFoundError:
             return None
+        intact = seal == fingerprint([name, content]).encode()
+        return Outcome.from_json(json.loads(content)) if intact else None
 
     def save(self, name: str, outcome: Outcome) -> None:
         """Keep an outcome, unless it is a failure: that is tried again."""
         if self._folder is not None and not outcome.error:
+            content = json.dumps(vars(outcome), default=lambda number: number.item()).encode()
             with atomic(self._folder / f"{name}.json") as scratch:
-                scratch.write_text(json.dumps(vars(outcome), default=float))
+                scratch.write_bytes(b'["%s",%s]' % (fingerprint([name, content]).encode(), content))
 
 
-def part_name(job: Job, options: Options, data: Embeddings, digests: list[str]) -> str:
-    """Identify a job by its data, scheme, parameters, seed and code."""
-    facts = [digests, job.label, job.scenario, job.seed, job.attack, options.pairs, _our_code()]
-    if job.variant is not None and not job.variant.built_in:
-        facts += [fingerprint(job.variant), _behaviour(job, data)]
-    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:40]
+def part_name(job: Job, options: Options, inputs: list[Any]) -> str:
+    """Identify a job by its scheme, scenario, seed, options and code, and its ``inputs``."""
+    chosen = [getattr(options, name) for name in (_OF_ATTACKS if job.attack else _OF_OTHER_JOBS)]
+    # As bytes, since the fingerprint of a text includes any file of that name.
+    facts = ascii([job.label, job.scenario.name, job.seed, job.attack]).encode()
+    return fingerprint([facts, chosen, inputs, _our_code()])[:40]
 
 
 def versions() -> dict[str, str]:
     return {package: version(package) for package in PACKAGES}
 
 
-def _behaviour(job: Job, data: Embeddings) -> str:
-    """A few scores and templates, which reveal changes in whatever a user's scheme calls."""
-    few = data.take(slice(_WITNESS_ROWS))
-    scheme = job.scheme().fit(few.vectors)
-    labels = key_ids(job.scenario, few.subjects, few.samples)
-    templates = scheme.transform(few.vectors, labels)
-    scores = scheme.bulk_comparator().compare(templates, scheme.probe(few.vectors, labels))
-    return hashlib.sha256(templates.tobytes() + scores.tobytes()).hexdigest()
-
-
 @cache
 def _our_code() -> str:
-    digest = hashlib.sha256(json.dumps(versions()).encode())
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return fingerprint([json.dumps(versions()).encode(), *map(Path.read_bytes, sources)])

@@ -1,114 +1,182 @@
-"""Turning jobs into Dask graphs. No split depends on the number of workers."""
+"""The nodes of a job's Dask graph, from which each criterion takes what it needs."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from dask.delayed import Delayed
 
-from .. import score_files, scoring
+from .. import scoring
 from .._runtime.compute import one_thread_each
 from .._runtime.dask_tasks import constant, task
-from .._runtime.files import file_name
-from ..embeddings import Embeddings, numbered_samples
-from ..errors import describe
-from ..protocol import Pairs, halves, key_ids, split_rows
-from . import tasks
-from .job import Job, Options, Outcome
+from ..embeddings import Embeddings
+from ..errors import WriteError, describe
+from ..metrics import Tally
+from ..protocol import Protocol
+from ..system import Records, System
+from ..system.graph import Protected, protecting
+from .design import Design
+from .job import Job, Outcome
 
 _DRAWS_PER_CHUNK = 2**27  # Rows times features squared: a second or so with a key for each row.
-_PARTS_JOINED_AT_ONCE = 4
-_CROSS_FITTED = "each half of the persons is centred on the other, and compared only within itself"
+_SHARES_JOINED_AT_ONCE = 4
+_OWN_PAIR_COST = 2**10  # A compare() of the author's own, against one of the package's kernels.
+_CROSS_FITTED = "fitted on some of the persons and evaluated on the others, in turn"
 
 
 class Planner:
-    """Builds the graphs of one data set. Its embeddings are one node, so they travel once."""
+    """The nodes that the jobs of one data set share. Its embeddings travel once."""
 
-    def __init__(self, data: Embeddings, options: Options) -> None:
-        self.data, self.options = data, options
-        self.pairs = Pairs(data.subjects, data.persons, options.pairs)
-        if options.scores is not None:
-            score_files.check_size(self.pairs.n_mated + self.pairs.n_non_mated)
-        # Not the samples' names, which one format keeps and another loses.
-        self._numbered = numbered_samples(data.subjects.tolist())
-        self._data = constant("embeddings", data)
-        self._pairs = constant("pairs", self.pairs)
-        self._background = constant("background", options.background)
-        self._reduced = _task(tasks.reduce)(self._data)
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self.data = constant("embeddings", design.data)
+        self.background = constant("background", design.options.background)
+        self._shared: dict[Any, Delayed] = {}
 
-    def graph(self, job: Job) -> Delayed:
-        """A graph whose result is the job's outcome."""
-        if job.attack:
-            return _task(tasks.attack, job)(self._data, self._background)
-        folds, pairs, pairs_node, note = None, self.pairs, self._pairs, ""
-        if job.variant is not None and job.scheme().centre and self.options.background is None:
-            folds, note = halves(self.data.persons, job.seed), _CROSS_FITTED
-            pairs = Pairs(self.data.subjects, self.data.persons, self.options.pairs, folds)
-            pairs_node = constant("pairs", pairs)
-        informs = job.scenario != "per-sample" and job.variant is not None
-        protected = self._protected(job, folds, [pairs_node, *([self._reduced] * informs)])
-        counts = _counts(protected, pairs_node, scoring.part_count(pairs))
-        outcomes = [_task(tasks.describe)(protected)]
-        if job.scenario == "per-sample":
-            outcomes.append(_task(tasks.linkability, note)(counts))
-        else:
-            outcomes.append(_task(tasks.error_rates, self._fmr_exponents(pairs), note)(counts))
-        if informs:
-            outcomes.append(_task(tasks.information)(self._reduced, protected, pairs_node))
-        if self.options.scores is not None and job.seed == self.options.seed:
-            name = f"{file_name(job.label)}-{job.scenario}.csv"
-            path = self.options.scores.absolute() / file_name(job.dataset) / name
-            outcomes.append(_task(tasks.write_scores, path)(protected, pairs_node, self._data))
-        return _task(tasks.combine)(*outcomes)
-
-    def _protected(self, job: Job, folds: np.ndarray | None, later: list[Delayed]) -> Delayed:
-        """The templates, which are not begun before the nodes ``later`` that will meet them.
-
-        Dask would put those off, and hold every job's templates until it had made them all.
-        """
-        if job.variant is None:
-            return _task(tasks.unprotected)(self._data)
-        size = int(np.clip(_DRAWS_PER_CHUNK // self.data.vectors.shape[1] ** 2, 16, 4096))
-        chunks = []
-        for inside in (
-            [np.ones(len(self.data), bool)] if folds is None else [folds == 0, folds == 1]
-        ):
-            if folds is None:
-                fitted = _task(tasks.fit, job, slice(None))(self._background, *later)
-            else:
-                fitted = _task(tasks.fit, job, ~inside)(self._data, *later)
-            rows = np.flatnonzero(inside)
-            for places in split_rows(job.scenario, self.pairs.subjects[rows], size):
-                own = rows[places]
-                labels = key_ids(job.scenario, self.data.subjects[own], self._numbered[own])
-                chunks.append(_task(tasks.protect, own, labels)(fitted, self._data))
-        return _task(tasks.gather)(fitted, *chunks)
-
-    def _fmr_exponents(self, pairs: Pairs) -> range:
-        resolved = len(str(pairs.n_non_mated)) - 1 if self.options.pairs == "all" else 0
-        return range(2, max(resolved, 3) + 1)
+    def shared(self, name: Any, make: Callable[[], Delayed]) -> Delayed:
+        """The node of that name, which is made once."""
+        if name not in self._shared:
+            self._shared[name] = make()
+        return self._shared[name]
 
 
-def _counts(protected: Delayed, pairs: Delayed, n_parts: int) -> Delayed:
-    parts = [_task(tasks.count, i, n_parts)(protected, pairs) for i in range(n_parts)]
-    while len(parts) > 1:
-        starts = range(0, len(parts), _PARTS_JOINED_AT_ONCE)
-        parts = [_task(tasks.join)(*parts[i : i + _PARTS_JOINED_AT_ONCE]) for i in starts]
-    return parts[0]
+class Plan:
+    """The nodes of one job. Each is made when a criterion first asks for it.
+
+    Attributes
+    ----------
+    splits
+        One for each fitted system. There are several only for a trained scheme without a
+        background.
+    note
+        The caveat that such figures carry.
+    awaited
+        Shared nodes that will meet the templates. Dask would put those off, and hold every job's
+        templates until it had made them all; so no template is begun before them.
+    """
+
+    def __init__(self, planner: Planner, job: Job) -> None:
+        self.planner, self.job, self.design = planner, job, planner.design
+        self.options, self.scheme = self.design.options, job.scheme()
+        self.splits = self.design.splits(self.scheme is not None and self.scheme.trained, job.seed)
+        self.note = _CROSS_FITTED if len(self.splits) > 1 else ""
+        self.awaited: list[Delayed] = []
+
+    @cached_property
+    def systems(self) -> list[Delayed]:
+        """For each split its fitted ``System``, which the scheme's other scenarios share."""
+        job, planner = self.job, self.planner
+
+        def fitted(training: np.ndarray) -> Delayed:
+            return guarded(_fit, job, training)(planner.data, planner.background)
+
+        return [
+            planner.shared((job.label, job.seed, i), partial(fitted, split.training))
+            for i, split in enumerate(self.splits)
+        ]
+
+    @cached_property
+    def protected(self) -> list[Delayed]:
+        """For each split, its ``Protected`` rows."""
+        job, data, node = self.job, self.design.data, self.planner.data
+        if self.scheme is None:
+            return [guarded(_as_they_are)(self.systems[0], node)]
+        keys = int(np.clip(_DRAWS_PER_CHUNK // data.vectors.shape[1] ** 2, 16, 4096))
+        return [
+            protecting(
+                guarded(_first)(system, *self.awaited),
+                node,
+                data.subjects,
+                split.protocol.rows,
+                job.scenario,
+                keys,
+                job.seed,
+                guarded,
+            )
+            for system, split in zip(self.systems, self.splits, strict=True)
+        ]
+
+    @cached_property
+    def tally(self) -> Delayed:
+        """The ``Tally`` of the pairs that figures are about."""
+        return self.tally_of(self.design.evaluated)
+
+    @cached_property
+    def development(self) -> Delayed | None:
+        """The ``Tally`` of the development rows, if there is a split."""
+        mask = self.design.development
+        return None if mask is None else self.tally_of(lambda protocol: protocol.within(mask))
+
+    def tally_of(self, chosen: Callable[[Any], Protocol]) -> Delayed:
+        """The ``Tally`` of the pairs that a function picks from each split's. All share bins."""
+        own = self.scheme is not None and self.scheme.writes("compare")
+        shares = []
+        for protected, split in zip(self.protected, self.splits, strict=True):
+            protocol = chosen(split.protocol)
+            n = scoring.share_count(protocol, _OWN_PAIR_COST if own else 1)
+            # One node, so that it travels once; after the bins, so that Dask does not put it off.
+            pairs = guarded(_first, protocol)(self._bins)
+            shares += [
+                guarded(_count, slice(i, None, n))(protected, pairs, self._bins) for i in range(n)
+            ]
+        while len(shares) > _SHARES_JOINED_AT_ONCE:
+            starts = range(0, len(shares), _SHARES_JOINED_AT_ONCE)
+            shares = [guarded(_join)(*shares[i : i + _SHARES_JOINED_AT_ONCE]) for i in starts]
+        return guarded(_tally)(*shares)
+
+    @cached_property
+    def _bins(self) -> Delayed:
+        return guarded(_bins)(self.protected[0])
 
 
-def _task(function: Callable[..., Any], *constants: Any) -> Callable[..., Delayed]:
+def guarded(function: Callable[..., Any], *constants: Any) -> Callable[..., Delayed]:
+    """A task on one thread, whose error becomes a failed outcome that later tasks pass on."""
     return task(_guarded, partial(function, *constants), name=function.__name__)
 
 
 def _guarded(call: Callable[..., Any], *inputs: Any) -> Any:
-    """Run on one thread, and turn an error into a failed outcome, which later tasks pass on."""
     for given in inputs:
         if isinstance(given, Outcome) and given.error:
             return given
     try:
         with one_thread_each():
             return call(*inputs)
+    except WriteError:
+        raise
     except (Exception, SystemExit) as error:
         return Outcome(error=describe(error))
+
+
+def _fit(job: Job, training: np.ndarray, data: Embeddings, background: Embeddings | None) -> System:
+    scheme, d = job.scheme(), data.vectors.shape[1]
+    if scheme is None:
+        return System.unprotected(d)
+    system = System.fit(scheme, data.take(training) if training.any() else background, d)
+    system.info.facts()  # Found once, before the system travels.
+    return system
+
+
+def _first(value: Any, *_awaited: Any) -> Any:
+    return value
+
+
+def _as_they_are(system: System, data: Embeddings) -> Protected:
+    records = Records(data.vectors)
+    return Protected(system, np.arange(len(data)), records, records)
+
+
+def _bins(protected: Protected) -> scoring.Bins:
+    return scoring.Bins.of(protected.sides(), protected.rows)
+
+
+def _count(share: slice, protected: Protected, pairs: Protocol, bins: scoring.Bins) -> Any:
+    return scoring.count(protected.sides(), pairs, bins, share)
+
+
+def _join(*shares: scoring.Counted) -> scoring.Counted:
+    return scoring.joined(shares)
+
+
+def _tally(*shares: scoring.Counted) -> Tally:
+    return scoring.tally_of(scoring.joined(shares))

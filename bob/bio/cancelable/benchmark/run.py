@@ -1,24 +1,34 @@
 """Planning a benchmark, resuming what is finished, and running the rest."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from dask.delayed import Delayed
+
+from .. import attacks
 from .._runtime.compute import one_thread_each
 from .._runtime.dask_tasks import execute
 from .._runtime.files import PathLike
 from ..embeddings import Embeddings
-from ..errors import InputError, describe
-from ..keys import Key
+from ..errors import InputError
 from ..results import Results
+from ..scenarios import NORMAL, PER_SAMPLE, SCENARIOS, STOLEN
 from ..schemes import Scheme
 from ..schemes.catalogue import Variant, variants
 from . import summary
-from .job import ATTACKED_SCENARIOS, Job, Options, Outcome
+from .candidates import Candidate, candidate
+from .criteria import measured
+from .design import Design
+from .job import Job, Outcome
+from .options import Options
 from .parts import Parts, part_name, versions
-from .planner import Planner
+from .planner import Plan, Planner, guarded
 
 Progress = Callable[[int, int], None]
+
+_RECORDED_IF_SET = ("trials", "identification", "groups", "split", "bits", "score_leak")
 
 
 def run_benchmark(
@@ -35,8 +45,8 @@ def run_benchmark(
     Parameters
     ----------
     schemes
-        Classes, or words such as ``"biohash:length=128,256"``. One that raises an error is
-        recorded in the results, and the others finish.
+        Classes, or words such as ``"biohash:length=128,256"``. One that raises an error or breaks
+        the contract is recorded in the results, and the others finish.
     client
         A Dask client or the name of a Dask scheduler; by default, threads on every core.
     parts
@@ -45,31 +55,31 @@ def run_benchmark(
         Called with the numbers of finished and of all jobs, first with those that were resumed.
     """
     options = options or Options()
-    given = [datasets] if isinstance(datasets, Embeddings) else datasets
-    datasets = [data.by_subject() for data in given]  # So the subjects' order moves no figure.
+    options = replace(options, own_attacks=attacks.own_attacks(options.own_attacks))
     chosen = variants([*schemes, "key-only", *(["reversible"] if options.attacks else [])])
-    _check(datasets, chosen, options)
+    designs = _designs([datasets] if isinstance(datasets, Embeddings) else datasets, options)
+    with one_thread_each():
+        examined = [[candidate(variant, design) for variant in chosen] for design in designs]
     store = Parts(None if parts is None else Path(parts))
-    results = Results(runs=[_record(datasets, options)])
+    results = Results(runs=[_record(designs, options)])
     background = "" if options.background is None else options.background.digest()
-    jobs: list[Job] = []
+    jobs: list[tuple[Job, Candidate | None]] = []
     outcomes: dict[int, Outcome] = {}
     pending, graphs = [], []
-    for data in datasets:
-        planner, digest = Planner(data, options), data.digest()
-        results.datasets.append(summary.describe(data, planner.pairs, digest))
-        for number, job in enumerate(_jobs(data.name, chosen, options), len(jobs)):
-            jobs.append(job)
-            try:
-                name = part_name(job, options, data, [digest, background])
-                saved = store.load(name) if job.attack or options.scores is None else None
-                if saved is None:
-                    graphs.append(planner.graph(job))
-                    pending.append((number, name))
-                else:
-                    outcomes[number] = saved
-            except (Exception, SystemExit) as error:  # A user's scheme has been run by now.
-                outcomes[number] = Outcome(error=describe(error))
+    for design, candidates in zip(designs, examined, strict=True):
+        planner, info, pairs = Planner(design), summary.dataset_info(design), design.digest()
+        results.datasets.append(info)
+        for number, (job, own) in enumerate(_jobs(design, candidates), len(jobs)):
+            jobs.append((job, own))
+            inputs = [info.digest, background, job.attack or pairs]
+            name = part_name(job, options, [*inputs, own and (own.digest, own.behaviour)])
+            if own and own.error:
+                outcomes[number] = Outcome(error=own.error)
+            elif (job.attack or options.scores is None) and (saved := store.load(name)):
+                outcomes[number] = saved
+            else:
+                graphs.append(_graph(planner, job))
+                pending.append((number, name))
 
     def finished(index: int, outcome: Outcome) -> None:
         number, name = pending[index]
@@ -80,51 +90,62 @@ def run_benchmark(
     progress(len(outcomes), len(jobs))
     with one_thread_each() as threads:
         execute(graphs, client or "threads", finished, threads)
-    summary.add_outcomes(results, ((job, outcomes[number]) for number, job in enumerate(jobs)))
+    done = [(job, outcomes[number]) for number, (job, _) in enumerate(jobs)]
+    summary.add_outcomes(results, done, {job.label: own.digest for job, own in jobs if own})
     return results
 
 
-def _jobs(dataset: str, chosen: list[Variant], options: Options) -> Iterator[Job]:
-    yield Job(dataset, None, "normal", options.seed)
-    for variant in chosen:
-        for seed in range(options.seed, options.seed + options.repeats):
-            for scenario in dict.fromkeys(options.scenarios):
-                yield Job(dataset, variant, scenario, seed)
-                if options.attacks and scenario in ATTACKED_SCENARIOS:
-                    yield Job(dataset, variant, scenario, seed, attack=True)
-
-
-def _check(datasets: Sequence[Embeddings], chosen: list[Variant], options: Options) -> None:
-    """Refuse mistakes before any work is done."""
-    key = Key.from_seed(options.seed)
+def _designs(datasets: Sequence[Embeddings], options: Options) -> list[Design]:
     names = [data.name for data in datasets]
-    for data in datasets:
-        if names.count(data.name) > 1:
-            raise InputError(f"Two data sets are named {data.name!r}; rename one of the files.")
-        if len(set(data.persons)) < 2:
-            raise InputError(f"{data.name}: there is only one person, so no pair is non-mated.")
-        if len(set(data.subjects)) == len(data):
-            raise InputError(
-                f"{data.name}: no subject has two samples, so no pair is mated. If the wrong "
-                "labels were read, name the right ones with --subjects."
-            )
-        if options.background is not None:
-            data.require_others(options.background)
-        for variant in chosen:
-            if variant.built_in and variant.parameters:
-                try:
-                    variant.build(key).parameters(data.vectors.shape[1])
-                except InputError as error:
-                    raise InputError(f"{variant.label} on {data.name}: {error}") from error
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"Two data sets are named {name!r}; rename one of the files.")
+    # In order of subject, so that the subjects' order in the file moves no figure.
+    return [Design(data.by_subject(), options) for data in datasets]
 
 
-def _record(datasets: Sequence[Embeddings], options: Options) -> dict[str, Any]:
+def _jobs(design: Design, candidates: list[Candidate]) -> Iterator[tuple[Job, Candidate | None]]:
+    name, options = design.data.name, design.options
+    yield Job(name, None, NORMAL, options.seed), None
+    if options.score_leak:
+        yield Job(name, None, NORMAL, options.seed, attack=True), None
+    for own in {own.variant.label: own for own in candidates}.values():
+        for seed in range(options.seed, options.seed + options.repeats):
+            for scenario in (SCENARIOS[word] for word in dict.fromkeys(options.scenarios)):
+                yield Job(name, own.variant, scenario, seed), own
+                if options.attacks and scenario in (STOLEN, PER_SAMPLE):
+                    yield Job(name, own.variant, scenario, seed, attack=True), own
+
+
+def _graph(planner: Planner, job: Job) -> Delayed:
+    if not job.attack:
+        return measured(Plan(planner, job))
+    options = planner.design.options
+    settings = {"effort": options.effort, "own": options.own_attacks}
+    if job.scenario.recognises:
+        settings["score_leak"] = options.score_leak
+    return guarded(_attack, job, settings)(planner.data, planner.background)
+
+
+def _attack(
+    job: Job, settings: dict[str, Any], data: Embeddings, background: Embeddings | None
+) -> Outcome:
+    figures: Any = attacks.inversion_figures if job.scenario.recognises else attacks.linkage_figures
+    return Outcome(figures(job.scheme(), data, job.seed, background, **settings))
+
+
+def _record(designs: list[Design], options: Options) -> dict[str, Any]:
+    given = {name: value for name in _RECORDED_IF_SET if (value := getattr(options, name))}
+    if options.trials is not None:
+        given["trials"] = Path(options.trials).name
+    if options.effort != 1:
+        given["effort"] = options.effort
     return {
         "command": "",
         "seed": options.seed,
         "pairs": options.pairs,
         "repeats": options.repeats,
         "attacks": options.attacks,
-        "datasets": [data.name for data in datasets],
+        "datasets": [design.data.name for design in designs],
         "versions": versions(),
-    }
+    } | given

@@ -5,18 +5,17 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ..embeddings import Embeddings
-from ..metrics import Estimate
+from ..metrics import Estimate, near_chance
 from ..paper.published import SIZES
-from ..protocol import Pairs
-from ..results import Curve, DatasetInfo, Figure, Results, SchemeInfo, family
+from ..results import BASELINE, Curve, DatasetInfo, Figure, Results, SchemeInfo, family
+from .design import Design
+from .differences import Runs, differences
 from .job import Job, Outcome
 
 
-def describe(data: Embeddings, pairs: Pairs, digest: str) -> DatasetInfo:
+def dataset_info(design: Design) -> DatasetInfo:
     """A data set's counts, and what about it could mislead."""
-    notes = []
-    sizes = np.bincount(pairs.subjects)
+    data, pairs, notes = design.data, design.protocol, []
     if repeated := data.repeated_rows():
         notes.append(f"{repeated:,} row(s) repeat an earlier row, which distorts the error rates")
     if data.source in SIZES and (expected := SIZES[data.source].samples) != len(data):
@@ -24,54 +23,78 @@ def describe(data: Embeddings, pairs: Pairs, digest: str) -> DatasetInfo:
             f"{len(data):,} samples where the paper has {expected:,}, so the published figures "
             "are not comparable"
         )
+    sizes = np.bincount(pairs.subjects[pairs.rows])
     share = sizes.max() * (sizes.max() - 1) / 2 / pairs.n_mated
-    if share > max(0.25, 2 / len(sizes)):
+    if design.options.trials is None and share > max(0.25, 2 / np.count_nonzero(sizes)):
         notes.append(f"one subject gives {share:.0%} of the mated pairs, and dominates the rates")
-    counts = len(data), data.vectors.shape[1], pairs.n_subjects, pairs.n_mated, pairs.n_non_mated
-    return DatasetInfo(data.name, data.source, *counts, digest, notes)
+    if design.development is not None:
+        sides = (set(data.persons[mask]) for mask in (design.development, design.evaluation))
+        if shared := set.intersection(*sides):
+            notes.append(f"{len(shared):,} persons are among both development and evaluation rows")
+    subjects, persons = (int(labels.max()) + 1 for labels in (pairs.subjects, pairs.persons))
+    counts = len(data), data.vectors.shape[1], subjects, pairs.n_mated, pairs.n_non_mated
+    return DatasetInfo(data.name, data.source, *counts, data.digest(), notes, persons)
 
 
-def add_outcomes(results: Results, done: Iterable[tuple[Job, Outcome]]) -> None:
+def add_outcomes(
+    results: Results, done: Iterable[tuple[Job, Outcome]], digests: dict[str, str]
+) -> None:
     """Add the figures, curves and facts of finished jobs, which come in order of seed."""
-    by_scheme = defaultdict(list)
+    by_dataset: dict[str, dict[str, Runs]] = defaultdict(lambda: defaultdict(list))
     for job, outcome in done:
-        by_scheme[job.dataset, job.label].append((job, outcome))
-    for (dataset, label), runs in by_scheme.items():
-        first = [(job, outcome) for job, outcome in runs if job.seed == runs[0][0].seed]
-        results.schemes.append(_scheme_info(first, next((o.error for _, o in runs if o.error), "")))
-        caveats = next(info.notes for info in results.datasets if info.name == dataset)
-        results.figures += _figures(dataset, label, runs, caveats)
-        results.curves += [
-            Curve(dataset, label, job.scenario, kind, columns)
-            for job, outcome in first
-            for kind, columns in outcome.curves.items()
-        ]
+        by_dataset[job.dataset][job.label].append((job, outcome))
+    for info in results.datasets:
+        schemes = by_dataset[info.name]
+        for label, runs in schemes.items():
+            first = [(job, outcome) for job, outcome in runs if job.seed == runs[0][0].seed]
+            error = next((outcome.error for _, outcome in runs if outcome.error), "")
+            results.schemes.append(_scheme_info(first, error, digests.get(label, "")))
+            results.figures += _figures(info, label, runs)
+            results.curves += [
+                Curve(info.name, label, job.scenario.name, kind, columns)
+                for job, outcome in first
+                for kind, columns in outcome.curves.items()
+            ]
+        results.figures += differences(info.name, schemes)
+        eer = schemes[BASELINE][0][1].estimates.get("eer")
+        if eer is not None and near_chance(eer):
+            info.notes.append("the unprotected EER is near chance: the file was probably misread")
 
 
-def _scheme_info(runs: list[tuple[Job, Outcome]], error: str) -> SchemeInfo:
+def _scheme_info(runs: Runs, error: str, digest: str) -> SchemeInfo:
     job = runs[0][0]
-    parameters = {} if job.variant is None else job.variant.parameters
-    bits = max((outcome.template_bits or 0 for _, outcome in runs), default=0) or None
-    seconds = {j.scenario: outcome.seconds for j, outcome in runs if outcome.seconds is not None}
-    return SchemeInfo(job.dataset, job.label, family(job.label), parameters, bits, seconds, error)
+    return SchemeInfo(
+        job.dataset,
+        job.label,
+        family(job.label),
+        {} if job.variant is None else job.variant.parameters,
+        max((outcome.template_bits or 0 for _, outcome in runs), default=0) or None,
+        {
+            own.scenario.name: outcome.seconds
+            for own, outcome in runs
+            if outcome.seconds is not None
+        },
+        error,
+        digest,
+        next((outcome.facts for _, outcome in runs if outcome.facts), {}),
+    )
 
 
-def _figures(
-    dataset: str, label: str, runs: list[tuple[Job, Outcome]], caveats: list[str]
-) -> Iterator[Figure]:
+def _figures(info: DatasetInfo, label: str, runs: Runs) -> Iterator[Figure]:
     by_metric = defaultdict(list)
     for job, outcome in runs:
-        for metric, estimate in outcome.estimates.items():
-            by_metric[job.scenario, metric].append(estimate)
-    for (scenario, metric), estimates in by_metric.items():
-        mean = _mean(estimates)
-        if mean.value is not None and metric.startswith(("eer", "fnmr")):
-            mean = mean.noting(*caveats)
-        yield Figure(dataset, label, scenario, metric, *mean)
-        values = [estimate.value for estimate in estimates if estimate.value is not None]
-        if len(values) == len(estimates) > 1:
+        for group, estimates in {"": outcome.estimates, **outcome.groups}.items():
+            for metric, estimate in estimates.items():
+                by_metric[job.scenario.name, metric, group].append(estimate)
+    for (scenario, metric, group), repeats in by_metric.items():
+        mean = _mean(repeats)
+        if mean.value is not None and metric.startswith(("eer", "fmr", "fnmr")):
+            mean = mean.noting(*info.notes)
+        yield Figure(info.name, label, scenario, metric, *mean, group)
+        values = [estimate.value for estimate in repeats if estimate.value is not None]
+        if len(values) == len(repeats) > 1:
             spread = float(np.std(values, ddof=1))
-            yield Figure(dataset, label, scenario, f"{metric}_sd_over_keys", spread)
+            yield Figure(info.name, label, scenario, f"{metric}_sd_over_keys", spread, group=group)
 
 
 def _mean(estimates: list[Estimate]) -> Estimate:

@@ -1,6 +1,6 @@
 """How templates are scored. Higher scores mean more alike."""
 
-from .base import Comparator, FunctionComparator, Scorer
+from .base import Comparator, FunctionComparator, Scorer, Sides
 from .bloom import BloomDistance
 from .real import Asymmetric, Cosine
 from .symbols import EqualSymbols
@@ -13,4 +13,5 @@ __all__ = [
     "EqualSymbols",
     "FunctionComparator",
     "Scorer",
+    "Sides",
 ]

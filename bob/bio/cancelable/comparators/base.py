@@ -1,6 +1,7 @@
 """What every comparator offers."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,12 +29,13 @@ class Comparator:
 
     def compare(self, references: ArrayLike, probes: ArrayLike) -> np.ndarray:
         """Scores of shape (references, probes). A single template counts as one row."""
-        a, b = self._rows(references, probes)
+        a, b = self.checked(references, probes)
         if not (len(a) and len(b)):
             return np.empty((len(a), len(b)))
         return self._all_scores(a, b)
 
-    def _rows(self, references: ArrayLike, probes: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    def checked(self, references: ArrayLike, probes: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Both sides as rows, if they are of shapes that can be compared."""
         a, b = np.atleast_2d(references, probes)
         if a.ndim != 2 or a.shape[1] != b.shape[1] or not a.shape[1]:
             raise InputError(
@@ -45,6 +47,14 @@ class Comparator:
     def _all_scores(self, references: np.ndarray, probes: np.ndarray) -> np.ndarray:
         score = self.scorer(references, probes)
         return np.asarray(score(slice(0, len(references)), slice(0, len(probes))), np.float64)
+
+
+class Sides(NamedTuple):
+    """A comparator and the two arrays that it takes: all that scoring needs of a system."""
+
+    comparator: Comparator
+    references: np.ndarray
+    probes: np.ndarray
 
 
 class FunctionComparator(Comparator):
@@ -61,7 +71,7 @@ class FunctionComparator(Comparator):
     def levels(self, references: np.ndarray) -> np.ndarray | None:
         return np.array([0.0, 1.0]) if self.decides else None
 
-    def _rows(self, references: ArrayLike, probes: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    def checked(self, references: ArrayLike, probes: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         return _as_rows(references), _as_rows(probes)
 
     def scorer(self, references: np.ndarray, probes: np.ndarray) -> Scorer:

@@ -1,11 +1,8 @@
 """The scores of one group of a database, as a Dask graph."""
 
-import copy
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from dask.delayed import Delayed
@@ -16,11 +13,17 @@ from .. import score_files
 from .._runtime.compute import one_thread_each
 from .._runtime.dask_tasks import task
 from ..acquisition import Failure
-from ..embeddings import numbered_samples
+from ..comparators.fused import FusedSets
+from ..embeddings import Embeddings
 from ..errors import InputError
-from ..protocol import split_rows
-from ..schemes import Scheme
-from .steps import TemplateComparison, Templates, Vectors, labels_of, protect
+from ..protocol import every_pair, listed_partners
+from ..scenarios import scenario_named
+from ..schemes import BUILT_IN, Scheme
+from ..scoring import Scored, scored
+from ..system import System
+from ..system.graph import Protected, protecting
+from ..testing import check_system
+from .steps import Acquired, Vectors, labels_of
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +31,7 @@ _KEYS_PER_TASK = 512
 _NOT_COLUMNS = ("data", "samples", "key", "references", "annotations")  # As in Bob's writer.
 
 
-class Plan:
+class Roster:
     """Which samples a group needs, each only once, and which sets of them are compared."""
 
     def __init__(
@@ -71,83 +74,79 @@ class Scores:
     """Scores that are computed when they are written, or iterated over as Bob's SampleSets."""
 
     def __init__(
-        self, plan: Plan, vectors: Delayed, scheme: Delayed, scenario: str, algorithm: Any
+        self,
+        roster: Roster,
+        vectors: Delayed,
+        background: Delayed,
+        scheme: Scheme,
+        scenario: str,
+        fusion: str,
     ) -> None:
-        self._plan = plan
-        subjects = [subject for subject, _ in plan.labels]
-        # Samples are numbered as in the benchmark, before any can fail.
-        labels = list(zip(subjects, numbered_samples(subjects).tolist(), strict=True))
-        chunks = split_rows(scenario, subjects, _KEYS_PER_TASK)
-        checked = task(_report_failures, plan.labels)(vectors)
-        parts = [
-            task(_protect, scenario, rows, [labels[i] for i in rows])(scheme, checked)
-            for rows in chunks
-        ]
-        self._scorer = task(_Scorer, algorithm, plan.members, plan.partners, name="gather")(*parts)
+        self._roster = roster
+        subjects = np.array([subject for subject, _ in roster.labels])
+        acquired = task(_acquired, roster.labels)(vectors)
+        system = task(_fitted, scheme)(background, acquired)
+        rows, keys = np.arange(len(subjects)), scenario_named(scenario)
+        # No template is stored, so a randomised scheme may as well repeat its scores.
+        protected = protecting(system, acquired, subjects, rows, keys, _KEYS_PER_TASK, seed=0)
+        sets = task(_Scorer, fusion, roster.members, roster.partners, name="sets")
+        self._scorer = sets(protected, acquired)
 
     def to_file(self, path: str) -> Delayed:
         """A graph that writes the score file."""
-        columns = _columns(self._plan.references), _columns(self._plan.probes)
+        columns = _columns(self._roster.references), _columns(self._roster.probes)
         return task(score_files.write_scores, path, *columns)(self._scorer)
 
     def __iter__(self) -> Iterator[SampleSet]:
-        plan = self._plan
+        roster = self._roster
         for block in list(self._scorer.compute(scheduler="sync")):
             for probe in np.unique(block.probes):
                 own = block.probes == probe
                 pairs = zip(block.scores[own], block.references[own], strict=True)
-                scores = [Sample(score, parent=plan.references[i]) for score, i in pairs]
-                yield SampleSet(scores, parent=plan.probes[probe])
+                scores = [Sample(score, parent=roster.references[i]) for score, i in pairs]
+                yield SampleSet(scores, parent=roster.probes[probe])
 
 
-def _report_failures(labels: list[tuple[str, str]], vectors: Vectors) -> Vectors:
+def _acquired(labels: list[tuple[str, str]], vectors: Vectors) -> Acquired:
     failures = [
         (name, v) for (_, name), v in zip(labels, vectors, strict=True) if isinstance(v, Failure)
     ]
-    if len(failures) == len(vectors):
+    if (acquired := Acquired.of(vectors)) is None:
         name, failure = failures[0]
         raise InputError(f"No sample gave an embedding. For example, {name}: {failure.reason}")
     for name, failure in failures:
         logger.warning("Failure to acquire %s: %s", name, failure.reason)
-    return vectors
+    return acquired
 
 
-def _protect(
-    scenario: str, rows: np.ndarray, labels: list[tuple[str, str]], scheme: Scheme, vectors: Vectors
-) -> tuple[np.ndarray, Templates, Templates]:
-    # Rounding at near-ties must not depend on the worker: a copy remembers no keys, and BLAS gets
-    # one thread. A key for each sample needs no BLAS, and may use every core.
-    arguments = copy.copy(scheme), scenario, labels, [vectors[i] for i in rows]
-    with nullcontext() if scenario == "per-sample" else one_thread_each():
-        templates = protect(*arguments)
-        return rows, templates, protect(*arguments, probe=True) if scheme.asymmetric else templates
+def _fitted(scheme: Scheme, background: Embeddings | None, acquired: Acquired) -> System:
+    system = System.fit(scheme, background, acquired.vectors.shape[1])
+    if type(scheme) not in BUILT_IN:
+        check_system(system, acquired.vectors)
+    return system
 
 
 class _Scorer:
-    """The templates by set. Iterating over it gives the blocks of scores."""
+    """The templates by set. Iterating over it gives the scores."""
 
     def __init__(
         self,
-        algorithm: TemplateComparison,
+        fusion: str,
         members: tuple[list[list[int]], list[list[int]]],
         partners: list[np.ndarray] | None,
-        *parts: tuple[np.ndarray, Templates, Templates],
+        protected: Protected,
+        acquired: Acquired,
     ) -> None:
-        self._compare, self._partners = algorithm.compare, partners
-        self._sides = []
-        for side, sets in enumerate(members):
-            by_row = {
-                row: t
-                for rows, *both in parts
-                for row, t in zip(rows.tolist(), both[side], strict=True)
-            }
-            filled = ([by_row[row] for row in own if by_row[row] is not None] for own in sets)
-            self._sides.append(np.fromiter(filled, object))
+        present = acquired.present.tolist()
+        self._members = [[[r for r in rows if present[r]] for rows in sets] for sets in members]
+        self._fusion, self._partners, self._protected = fusion, partners, protected
 
-    def __iter__(self) -> Iterator[score_files.Block]:
-        references, probes = self._sides
+    def __iter__(self) -> Iterator[Scored]:
+        sides = FusedSets(self._protected.sides(), self._members, self._fusion).sides()
+        everyone = every_pair(len(sides.references), len(sides.probes))
+        blocks = everyone if self._partners is None else listed_partners(self._partners)
         with one_thread_each():
-            yield from score_files.scored(self._compare, references, probes, self._partners)
+            yield from scored(sides, blocks)
 
 
 def _columns(sets: Sequence[SampleSet]) -> score_files.Columns:

@@ -16,11 +16,11 @@ from .._runtime.files import PathLike
 from ..acquisition import EmbeddingCache
 from ..acquisition.embedding import attempt, settle
 from ..errors import InputError
-from ..protocol import key_ids
+from ..scenarios import scenario_named
 from ..schemes import Scheme
 from .guard import guard_command
-from .scores import Plan, Scores
-from .steps import Protector, TemplateComparison, Vectors
+from .scores import Roster, Scores
+from .steps import Protector, TemplateComparison, Vectors, background_of, subjects_of
 
 _SAMPLES_PER_TASK = 128
 _STORED_SAMPLES_PER_TASK = 8192
@@ -77,7 +77,7 @@ class ProtectedPipeline(PipelineSimple):
     def __post_init__(self) -> None:
         if not isinstance(self.scheme, Scheme):
             raise InputError("scheme must be a scheme with its key, such as BioHash(key).")
-        key_ids(self.scenario, [], [])
+        scenario_named(self.scenario)
         self._protector = Protector(self.scheme, self.scenario)
         before = [] if self.extractor is None else [("extractor", self.extractor)]
         transformer = Pipeline([*before, ("protector", self._protector)])
@@ -105,15 +105,18 @@ class ProtectedPipeline(PipelineSimple):
         background = list(background_model_samples)
         if background and self.extractor is not None and estimator_requires_fit(self.extractor):
             self.extractor.fit(background)
-        plan = Plan(biometric_reference_samples, probe_samples, score_all_vs_all)
+        roster = Roster(biometric_reference_samples, probe_samples, score_all_vs_all)
         cache = None
         if self.cache is not None and self.extractor is not None:
-            cache = EmbeddingCache(self.cache, self.extractor, plan.samples)
+            cache = EmbeddingCache(self.cache, self.extractor, roster.samples)
         extractor = constant("extractor", self.extractor)
         others = background if estimator_requires_fit(self._protector) else []
-        scheme = task(self._protector.fitted_scheme)(self._embedded(extractor, cache, others))
-        vectors = self._embedded(extractor, cache, plan.samples)
-        return Scores(plan, vectors, scheme, self.scenario, self.biometric_algorithm)
+        training = task(background_of, self.scheme, subjects_of(others))
+        nodes = (
+            self._embedded(extractor, cache, roster.samples),
+            training(self._embedded(extractor, cache, others)),
+        )
+        return Scores(roster, *nodes, self.scheme, self.scenario, self.fusion)
 
     def write_scores(self, scores: Scores) -> Scores:
         """Nothing is written until :meth:`post_process` knows the file."""

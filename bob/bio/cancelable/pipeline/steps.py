@@ -1,8 +1,8 @@
 """A scheme as a step on Bob's samples, and its comparator as a Bob algorithm."""
 
-import copy
 from collections.abc import Sequence
-from typing import Any, Self
+from itertools import count, islice
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -11,12 +11,34 @@ from bob.bio.base.pipelines import BioAlgCheckpointWrapper, BioAlgorithm
 from bob.pipelines import Sample, SampleSet
 
 from ..acquisition import Failure, embed
+from ..comparators import FunctionComparator, Sides
+from ..comparators.fused import FusedSets, checked_fusion
+from ..embeddings import Embeddings
 from ..errors import InputError
-from ..protocol import key_ids
+from ..scenarios import PER_SAMPLE, scenario_named
 from ..schemes import Scheme
+from ..system import System
+from ..system.kinds import MissingKey
 
 Vectors = Sequence[np.ndarray | Failure]
-Templates = list[np.ndarray | None]
+
+_USE_THE_PIPELINE = "Bob's own algorithms cannot run it; use protect_pipeline."
+
+
+class Acquired(NamedTuple):
+    """A row for each sample, and which are ``present``. A failure's row is a stand-in."""
+
+    vectors: np.ndarray
+    present: np.ndarray
+
+    @classmethod
+    def of(cls, vectors: Vectors) -> Self | None:
+        """None if every sample failed."""
+        present = np.array([not isinstance(vector, Failure) for vector in vectors], bool)
+        if not present.any():
+            return None
+        rows = np.where(present, np.arange(len(present)), present.argmax())
+        return cls(np.array([vectors[row] for row in rows.tolist()]), present)
 
 
 class Protector(TransformerMixin, BaseEstimator):
@@ -30,7 +52,9 @@ class Protector(TransformerMixin, BaseEstimator):
         self.scenario = scenario
 
     def fit(self, samples: Sequence[Sample], y: None = None) -> Self:
-        self.scheme = self.fitted_scheme(embed(None, samples))
+        background = background_of(self.scheme, subjects_of(samples), embed(None, samples))
+        if background is not None:
+            self.scheme = System.fit(self.scheme, background, background.vectors.shape[1]).scheme
         return self
 
     def transform(self, samples: Sequence[Any]) -> list[Any]:
@@ -38,21 +62,15 @@ class Protector(TransformerMixin, BaseEstimator):
             return [SampleSet(self._transform(s.samples, s), parent=s) for s in samples]
         return self._transform(samples, None)
 
-    def fitted_scheme(self, background: Vectors) -> Scheme:
-        """The scheme, centred on the background if it takes a centre and has none."""
-        if self.scheme.__sklearn_is_fitted__():
-            return self.scheme
-        vectors = [vector for vector in background if not isinstance(vector, Failure)]
-        if not vectors:
-            raise InputError(
-                "Centring needs embeddings of other subjects, and the database has no training "
-                "samples. Give EmbeddingDatabase a background=, or use a protocol that has some."
-            )
-        return copy.copy(self.scheme).fit(np.stack(vectors))
-
     def _transform(self, samples: Sequence[Sample], parent: SampleSet | None) -> list[Sample]:
         labels = [labels_of(sample, sample if parent is None else parent) for sample in samples]
-        templates = protect(self.scheme, self.scenario, labels, embed(None, samples))
+        templates: Any = [None] * len(samples)
+        if (acquired := Acquired.of(embed(None, samples))) is not None:
+            scenario, (subjects, names) = scenario_named(self.scenario), np.array(labels).T
+            # Bob hands over a few samples at a time, so their numbers would repeat.
+            key_ids = names if scenario == PER_SAMPLE else scenario.key_ids(subjects)
+            values = self.scheme.transform(acquired.vectors, key_ids)
+            templates = [t if ok else None for t, ok in zip(values, acquired.present, strict=True)]
         return [Sample(t, parent=sample) for t, sample in zip(templates, samples, strict=True)]
 
     def _more_tags(self) -> dict[str, Any]:
@@ -67,24 +85,28 @@ def labels_of(sample: Sample, owner: Sample | SampleSet) -> tuple[str, str]:
     return str(subject), str(name)
 
 
-def protect(
-    scheme: Scheme,
-    scenario: str,
-    labels: Sequence[tuple[str, str]],
-    vectors: Vectors,
-    probe: bool = False,
-) -> Templates:
-    """Each vector's template, or None for a failure. Labels are dropped along with their rows."""
-    rows = [i for i, vector in enumerate(vectors) if not isinstance(vector, Failure)]
-    templates: Templates = [None] * len(vectors)
-    if rows:
-        ids = key_ids(scenario, [labels[i][0] for i in rows], [labels[i][1] for i in rows])
-        method = scheme.probe if probe else scheme.transform
-        for i, template in zip(
-            rows, method(np.array([vectors[i] for i in rows]), ids), strict=True
-        ):
-            templates[i] = template
-    return templates
+def subjects_of(samples: Sequence[Sample]) -> list[str | None]:
+    """Each sample's subject, if it has one."""
+    found = (getattr(sample, "subject_id", None) for sample in samples)
+    return [None if subject is None else str(subject) for subject in found]
+
+
+def background_of(
+    scheme: Scheme, subjects: list[str | None], vectors: Vectors
+) -> Embeddings | None:
+    """The training samples that were acquired; None if the scheme needs no more fitting."""
+    if scheme.__sklearn_is_fitted__():
+        return None
+    acquired = Acquired.of(vectors)
+    if acquired is None:
+        raise InputError(
+            f"{scheme.name} learns from embeddings of other subjects, and the database has no "
+            "training samples. Give EmbeddingDatabase a background=, or use a protocol with some."
+        )
+    if None in subjects and scheme.writes("fit"):
+        raise InputError(f"{scheme.name} is trained, so every training sample needs a subject_id.")
+    labels = None if None in subjects else np.array(subjects)[acquired.present]
+    return Embeddings.create("the training samples", acquired.vectors[acquired.present], labels)
 
 
 class TemplateComparison(BioAlgCheckpointWrapper):
@@ -95,10 +117,8 @@ class TemplateComparison(BioAlgCheckpointWrapper):
     """
 
     def __init__(self, scheme: Scheme, fusion: str = "max") -> None:
-        if fusion not in ("max", "mean"):
-            raise InputError(f"fusion must be 'max' or 'mean', not {fusion!r}.")
         self.scheme = scheme
-        self.fusion = fusion
+        self.fusion = checked_fusion(fusion)
 
     create_templates_from_samplesets = BioAlgorithm.create_templates_from_samplesets
     score_sample_templates = BioAlgorithm.score_sample_templates
@@ -110,23 +130,19 @@ class TemplateComparison(BioAlgCheckpointWrapper):
         self, enroll_templates: Sequence[Any], probe_templates: Sequence[Any]
     ) -> np.ndarray:
         """Scores of shape (references, probes); NaN where a set holds no template."""
-        sides = [list(sets) for sets in (enroll_templates, probe_templates)]
-        sizes = [np.array([len(own) for own in sets], int) for sets in sides]
-        fused = np.full((len(sizes[0]), len(sizes[1])), np.nan)
-        if not (sizes[0].any() and sizes[1].any()):
-            return fused
+        scheme = self.scheme.under(None)
+        own = scheme.writes("compare")
+        if scheme.has_own_probes or (own and not scheme.__sklearn_is_fitted__()):
+            raise InputError(f"{scheme.name} has probes or a state of its own. {_USE_THE_PIPELINE}")
+        scheme.key = MissingKey(_USE_THE_PIPELINE)
+        sides = [[list(own) for own in sets] for sets in (enroll_templates, probe_templates)]
         stacks = (np.array([template for own in sets for template in own]) for sets in sides)
-        scores = self.scheme.bulk_comparator().compare(*stacks)
-        for axis, counts in enumerate(size[size > 0] for size in sizes):
-            if counts.max() > 1:
-                starts = np.cumsum(counts) - counts
-                if self.fusion == "max":
-                    scores = np.maximum.reduceat(scores, starts, axis)
-                else:
-                    scores = np.add.reduceat(scores, starts, axis) / np.expand_dims(
-                        counts, 1 - axis
-                    )
-        if scores.shape == fused.shape:
-            return scores
-        fused[np.ix_(sizes[0] > 0, sizes[1] > 0)] = scores
-        return fused
+        members = [_numbered(sets) for sets in sides]
+        comparator = FunctionComparator(scheme.compare) if own else scheme.comparator
+        fused, *numbers = FusedSets(Sides(comparator, *stacks), members, self.fusion).sides()
+        return fused.compare(*numbers)
+
+
+def _numbered(sets: list[list[Any]]) -> list[list[int]]:
+    rows = count()
+    return [list(islice(rows, len(own))) for own in sets]

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from .._runtime.bob_command import require_use
 from ..comparators import Comparator, EqualSymbols, FunctionComparator
 from ..errors import InputError
 from ..keys import Key
@@ -23,7 +24,7 @@ from .inputs import as_matrix, as_records, called_by_scikit_learn, flag, rows_by
 from .memory import remembered
 from .stream import Stream
 
-_OPTIONS = ("key", "centre", "asymmetric")  # None of these enters the key derivation.
+UNKEYED = ("key", "centre", "asymmetric")  # None of these enters the key derivation.
 
 
 class Scheme(TransformerMixin, BaseEstimator):
@@ -68,6 +69,7 @@ class Scheme(TransformerMixin, BaseEstimator):
         cls.title = vars(cls).get("title", "")
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
+        require_use(Scheme)
 
     def settings(self, n_features: int) -> dict[str, Any]:
         """The parameters that shape a template, checked and with defaults filled in.
@@ -76,7 +78,7 @@ class Scheme(TransformerMixin, BaseEstimator):
         enters by its file's content.
         """
         return {
-            name: getattr(self, name) for name in self._get_param_names() if name not in _OPTIONS
+            name: getattr(self, name) for name in self._get_param_names() if name not in UNKEYED
         }
 
     def draw(self, stream: Stream, n_features: int) -> Any:

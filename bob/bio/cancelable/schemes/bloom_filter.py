@@ -81,6 +81,16 @@ class BloomFilter(SideBySide, Scheme):
         permute = flag("permute", self.permute)
         return {"word_size": word_size, "block_size": block_size, "permute": permute}
 
+    def for_bits(self, bits: int, n_features: int) -> dict[str, int]:
+        """The block size that gives about so many bits, of those that leave out fewest features."""
+        size = whole("word_size", self.word_size, 1, _MAX_WORD_SIZE)
+
+        def misfit(words: int) -> tuple[int, int]:
+            blocks, unused = divmod(n_features, size * words)
+            return abs(blocks * 2**size - bits), unused
+
+        return {"block_size": min(range(1, max(n_features // size, 1) + 1), key=misfit)}
+
     def draw(self, stream: Stream, n_features: int) -> BloomKey:
         bits = self.word_size * self.block_size
         blocks = n_features // bits

@@ -19,6 +19,8 @@ ENTRY_POINT_GROUP = "bob.bio.cancelable.scheme"
 MAX_VARIANTS = 1000
 
 _BUILT_IN: dict[str, type[Scheme]] = {cls.name: cls for cls in (*BUILT_IN, *CONTROLS)}
+# Reports take these names for the paper's schemes and for the controls.
+_RESERVED = {cls.name: cls for cls in (*PAPER_SCHEMES, *CONTROLS)}
 _SETS = {"paper": PAPER_SCHEMES, "all": BUILT_IN}
 _SPEC = re.compile(r"(?P<target>.*?\.py(?=:|\Z)|[^:]*)(?P<settings>.*)", re.DOTALL)
 
@@ -56,7 +58,7 @@ def variants(specs: Iterable[str | type[Scheme] | Variant]) -> list[Variant]:
     found: dict[str, Variant] = {}
     for variant in (variant for spec in specs for variant in _expand(spec)):
         name = variant.cls.name
-        if name == "unprotected" or _BUILT_IN.get(name, variant.cls) is not variant.cls:
+        if name == "unprotected" or _RESERVED.get(name, variant.cls) is not variant.cls:
             raise InputError(f"The name {name!r} is taken; give your class another `name`.")
         if not isinstance(name, str) or not name or ":" in name:
             raise InputError(f"A scheme's name must be text without a colon, not {name!r}.")

@@ -9,7 +9,7 @@ import click
 
 from ..errors import InputError
 from .clients import client_option, open_client
-from .reading import reader_options
+from .reading import for_background, reader_options
 
 _EXAMPLES = """\b
 Examples:
@@ -51,8 +51,8 @@ def _read_config(ctx: click.Context, _option: click.Parameter, path: Path | None
     type=click.UNPROCESSED,  # A config file may give classes.
     multiple=True,
     default=["paper"],
-    help="biohash, mlp-hash, bloom-filter, iom-grp, iom-urp, rand-hash, paper (all six, the "
-    "default) or your FILE.py, with any :PARAMETER=VALUE,VALUE after it. May be repeated.",
+    help="A name such as biohash, paper (its six schemes, the default), all, or your FILE.py, with "
+    "any :PARAMETER=VALUE,VALUE after it. May be repeated.",
 )
 @click.option(
     "--scenario",
@@ -69,15 +69,39 @@ def _read_config(ctx: click.Context, _option: click.Parameter, path: Path | None
     show_default=True,
     help="Non-mated pairs join each subject's first sample, as in the paper, or all samples.",
 )
+@click.option(
+    "--trials",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Score the pairs of this list: VoxCeleb's, Kaldi's, LFW's or a table.",
+)
+@click.option("--identification", is_flag=True, help="Also search a gallery: rank 1, CMC and FNIR.")
+@click.option("--groups", metavar="COLUMN", help="Also give each group's rates at one threshold.")
+@click.option(
+    "--split", metavar="COLUMN", help="Set thresholds on dev rows, and test on eval rows."
+)
+@click.option("--bits", type=int, help="Bring every scheme to this stored size, or the nearest.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Gives the key.")
 @click.option("--repeats", type=int, default=1, help="Average over so many keys, with the spread.")
 @click.option("--attacks/--no-attacks", default=True, help="Invert and link templates (default).")
 @click.option(
+    "--attack",
+    "own_attacks",
+    metavar="FILE.py",
+    type=click.UNPROCESSED,
+    multiple=True,
+    help="An attack of your own, or its registered name. May be repeated.",
+)
+@click.option(
+    "--effort", type=int, default=1, help="Multiply the attacks' budgets, for a final run."
+)
+@click.option("--score-leak", is_flag=True, help="Also attack with nothing but the scores.")
+@click.option(
     "--background",
     metavar="DATA",
-    help="Embeddings of other persons, for centre=true and as the adversary's population.",
+    help="Embeddings of other persons, to train schemes on and as the adversary's population.",
 )
 @click.option("--write-scores", is_flag=True, help="Also write score files for `bob bio metrics`.")
+@click.option("--tables", is_flag=True, help="Print every table, the paper's too.")
 @click.option(
     "--config",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
@@ -94,6 +118,7 @@ def benchmark(
     schemes: tuple[Any, ...],
     background: str | None,
     write_scores: bool,
+    tables: bool,
     dask_client: Any,
     reading: dict[str, Any],
     **settings: Any,
@@ -105,27 +130,29 @@ def benchmark(
     baseline and the controls always run.
     """
     from ..benchmark import Options, run_benchmark
-    from ..report import text_tables, write_report
+    from ..report import answer, text_tables, write_report
     from ..schemes.catalogue import variants
     from .data import read_data
+    from .results_folder import results_folder
 
     chosen = variants(schemes)
-    datasets = [read_data(name, reading, settings["pairs"]) for name in data or ["synthetic-small"]]
-    options = Options(
-        background=None
-        if background is None
-        else read_data(background, reading, settings["pairs"]),
-        scores=output / "scores" if write_scores else None,
-        **settings,
-    )
-    with open_client(dask_client) as client, _Progress() as progress:
-        results = run_benchmark(
-            datasets, chosen, options, client=client, parts=output / "parts", progress=progress
-        )
-    results.runs[0]["command"] = shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])
-    results.save(output)
-    click.echo(text_tables(results))
-    click.echo(f"\nThe report is {write_report(results, output)}")
+    inputs = [*data, background, reading.get("labels"), settings["trials"]]
+    with results_folder(output, inputs, write_scores):
+        kind = settings["pairs"]
+        datasets = [read_data(name, reading, kind) for name in data or ["synthetic-small"]]
+        others = background and read_data(background, for_background(reading), kind)
+        scores = output / "scores" if write_scores else None
+        options = Options(background=others or None, scores=scores, **settings)
+        with open_client(dask_client) as client, _Progress() as progress:
+            results = run_benchmark(
+                datasets, chosen, options, client=client, parts=output / "parts", progress=progress
+            )
+        results.runs[0]["command"] = shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])
+        results.save(output)
+        page = write_report(results, output)
+    if tables:
+        click.echo(f"{text_tables(results)}\n")
+    click.echo(f"{answer(results)}\n\nThe report is {page}")
     failed = [f"{s.scheme} failed on {s.dataset}: {s.error}" for s in results.schemes if s.error]
     if failed:
         raise click.ClickException("\n".join(failed))

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from ..errors import InputError
-from .reading import reader_options
+from .key_option import key_option, key_path
+from .reading import for_background, reader_options
 
 _EXAMPLE = """\b
 Example:
@@ -20,13 +21,7 @@ Example:
 @click.option(
     "-s", "--scheme", required=True, help="A scheme's name or FILE.py, with any :PARAMETER=VALUE."
 )
-@click.option(
-    "-k",
-    "--key",
-    "key_file",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="A file from keygen; by default, bob.bio.cancelable.key_file of `bob config`.",
-)
+@key_option
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), required=True, help="The .npz file to write."
 )
@@ -40,8 +35,9 @@ Example:
 @click.option(
     "--background",
     type=click.Path(path_type=Path),
-    help="Embeddings of other persons, for centre=true. Later files need the same ones.",
+    help="Embeddings of other persons, for centre=true or a scheme that is trained.",
 )
+@click.option("--replace", is_flag=True, help="Lose the templates that the output holds.")
 @reader_options
 def protect(
     data: Path,
@@ -50,28 +46,27 @@ def protect(
     output: Path,
     scenario: str,
     background: Path | None,
+    replace: bool,
     reading: dict[str, Any],
 ) -> None:
     """Turn the embeddings in DATA into templates, under a secret key."""
-    from .._runtime.files import require_distinct
-    from .._runtime.settings import KEY_FILE, path_setting
     from ..keys import Key
+    from ..scenarios import STOLEN
     from ..schemes.catalogue import one_variant
-    from ..template_files import TemplateFile
+    from ..system.records import bits_of
+    from ..template_files import TEMPLATES, TemplateFile
     from .data import read_data
 
-    path = path_setting(KEY_FILE, key_file)
-    if path is None:
-        raise InputError("There is no default key. Make one with keygen, and give it with --key.")
+    path = key_path(key_file)
     if output.suffix.lower() != ".npz":
         raise InputError(f"Templates are written as .npz; name {output.with_suffix('.npz')}.")
-    require_distinct(output, data, background)
+    TEMPLATES.claim(output, [data, background, path, reading.get("labels")], replace)
     key, variant = Key.load(path), one_variant(scheme)
-    embeddings = read_data(data, reading | {"labelled": scenario != "stolen"})
-    others = None if background is None else read_data(background, reading)
+    embeddings = read_data(data, reading | {"labelled": scenario != STOLEN.name})
+    others = None if background is None else read_data(background, for_background(reading))
     file = TemplateFile.protect(embeddings, variant, key, scenario, others)
     file.save(output)
-    rows, length = file.templates.shape
     click.echo(
-        f"Wrote {rows:,} templates of {length:,} symbols to {output}, key {key.fingerprint}."
+        f"Wrote {len(file.templates):,} templates of {bits_of(file.templates):,} bits to {output}, "
+        f"key {key.fingerprint}."
     )

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..comparators import Comparator, FunctionComparator
+from ..comparators import Comparator, FunctionComparator, Sides
 from ..embeddings import Embeddings
 from ..errors import InputError
 from ..keys import Key
@@ -16,7 +16,7 @@ from ..schemes import Scheme
 from ..schemes.controls import Unprotected
 from ..schemes.inputs import as_matrix, as_records
 from .kinds import Info, WatchedKey
-from .records import Records, Sides, by_label
+from .records import Records, by_label
 from .state import restore_state, state_of
 
 KeyIds = Iterable[Any] | None
@@ -110,7 +110,7 @@ class System:
         experiments: two calls with the same seed and key IDs draw the same.
         """
         labels = _listed(key_ids)
-        if seed is None or not self.info.randomised:
+        if seed is None or not self.scheme.writes("enrol"):
             return _records(self.scheme.transform(X, labels), labels)
         entropy = sha256(ascii([np.ravel(seed).tolist(), _text(labels)]).encode()).digest()
         return _records(self.scheme.enrolled(X, labels, entropy), labels)

@@ -2,9 +2,11 @@
 
 import copy
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
 from ..keys import Key
 from ..schemes import Scheme
 from .records import alike, bits_of
@@ -28,6 +30,21 @@ class WatchedKey(Key):
     __hash__ = object.__hash__
 
 
+class MissingKey(Key):
+    """Stands in for a key that is not at hand. Any use of it is refused with the given remedy."""
+
+    def __init__(self, remedy: str) -> None:
+        self._remedy = remedy
+
+    def derive(self, purpose: bytes) -> bytes:
+        raise InputError(f"This scheme's comparison needs the key. {self._remedy}")
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    __hash__ = object.__hash__
+
+
 class Info:
     """Facts about a fitted scheme. Each is found when it is first asked for."""
 
@@ -39,16 +56,19 @@ class Info:
         """Whether it learns from other persons."""
         return self._scheme.trained
 
-    @property
+    @cached_property
     def randomised(self) -> bool:
-        """Whether enrolment draws fresh randomness."""
-        return self._scheme.writes("enrol")
+        """Whether enrolment draws fresh randomness, which a probe of its own then does without."""
+        if self._scheme.writes("enrol") or not self._scheme.writes("probe"):
+            return self._scheme.writes("enrol")
+        rows, scheme = tried_rows(self._n_features)[0], self._copy()
+        return not alike(scheme.transform(rows), scheme.transform(rows), flips=2)
 
     @cached_property
     def live_probes(self) -> bool:
         """Whether probes are something else than templates, which must then never be stored."""
-        if not self._scheme.has_own_probes:
-            return False
+        if self._scheme.asymmetric or not self._scheme.has_own_probes:
+            return bool(self._scheme.asymmetric)
         rows = tried_rows(self._n_features)[0]
         scheme = self._copy()
         return self.randomised or not alike(scheme.transform(rows), scheme.probe(rows))
@@ -67,6 +87,16 @@ class Info:
     def bits(self) -> int:
         """The size of one stored record."""
         return bits_of(self._copy().transform(np.vstack(tried_rows(self._n_features))))
+
+    def facts(self) -> dict[str, Any]:
+        """What results record about the scheme."""
+        names = ("trained", "randomised", "decides", "keyed", "live_probes")
+        facts: dict[str, Any] = {name: getattr(self, name) for name in names}
+        if self._scheme.title:
+            facts["title"] = self._scheme.title
+        if secret_bits := self._scheme.settings(self._n_features).get("secret_bits"):
+            facts["secret_bits"] = secret_bits
+        return facts
 
     @cached_property
     def _comparison(self) -> tuple[bool, bool]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from ..comparators import Comparator, FunctionComparator
+from ..comparators import FunctionComparator, Sides
 from ..protocol import codes, rows_by_code
 
 _TOLERATED_SHARE = 1e-4  # Of symbols: rounding decides near-ties.
@@ -27,14 +27,6 @@ class Records:
 
     def __getitem__(self, rows: Any) -> Self:
         return type(self)(self.values[rows], None if self.key_ids is None else self.key_ids[rows])
-
-
-class Sides(NamedTuple):
-    """A comparator and the two arrays that it takes: all that scoring needs of a system."""
-
-    comparator: Comparator
-    references: np.ndarray
-    probes: np.ndarray
 
 
 def by_label(

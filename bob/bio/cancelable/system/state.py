@@ -46,7 +46,7 @@ def restore_state(scheme: Scheme, state: dict[str, np.ndarray]) -> Scheme:
     """Give the scheme the attributes of :func:`state_of`."""
     try:
         for name, node in json.loads(str(state.get(_TREE, "{}"))).items():
-            vars(scheme)[name] = _value(node, state, scheme)
+            scheme.__dict__[name] = _value(node, state, scheme)
     except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise InputError(
             f"The stored state of {scheme.name} is damaged, or is not of this scheme."

@@ -1,0 +1,33 @@
+"""What is measured. A criterion is a module with ``graph(plan)``, and a place in the registry.
+
+``graph`` returns a node whose result is an ``Outcome``, or None where it has nothing to say.
+"""
+
+from dask.delayed import Delayed
+
+from ..job import Outcome
+from ..planner import Plan, guarded
+from . import error_rates, groups, information, linkability, score_file, size, thresholds
+
+CRITERIA = (
+    information,  # First, since the templates must wait for a node of its own.
+    size,
+    error_rates,
+    thresholds,
+    groups,
+    linkability,
+    score_file,
+)
+
+
+def measured(plan: Plan) -> Delayed:
+    """A graph whose result is the outcome of every criterion."""
+    nodes = (criterion.graph(plan) for criterion in CRITERIA)
+    return guarded(_combine)(*(node for node in nodes if node is not None))
+
+
+def _combine(*outcomes: Outcome) -> Outcome:
+    whole = Outcome()
+    for outcome in outcomes:
+        whole |= outcome
+    return whole

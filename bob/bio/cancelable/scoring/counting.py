@@ -1,0 +1,181 @@
+"""Counting a protocol's scores into a tally, in constant memory and in shares that run apart."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .._runtime.compute import in_threads, kernel, thread_count
+from ..comparators import Comparator, EqualSymbols, Sides
+from ..metrics import Counts, Tally, usual_range
+from ..protocol import EVERY_BLOCK, Block, Pairs, Protocol
+from .walk import walk
+
+MAX_GROUPS = 256
+"""Persons are resampled in this many groups at most, which bounds a tally's size."""
+
+BINS = 4096
+MAX_KEPT_SCORES = 2**22
+"""Up to this many continuous scores are also kept as they are, for exact figures."""
+
+_PAIRS_PER_SHARE = 2**28
+_PAIRS_WORTH_THREADS = 2**19
+_PILOT_ROWS = 512
+
+
+class Bins(NamedTuple):
+    """Every score that can occur; or, if ``binned``, the lower edges of equal bins."""
+
+    scores: np.ndarray
+    binned: bool
+
+    @classmethod
+    def of(cls, sides: Sides, rows: np.ndarray) -> Self:
+        """Bins for the scores of a few of the rows, with room to spare. The ends take the rest."""
+        levels = sides.comparator.levels(sides.references)
+        if levels is not None:
+            return cls(levels, False)
+        few = rows[np.unique(np.linspace(0, len(rows) - 1, _PILOT_ROWS).astype(int))]
+        _, pilot = next(walk(sides, [Block(few, few, slice(0, len(few)), slice(0, len(few)))]))
+        low, high = usual_range(pilot, pilot.diagonal())
+        margin = (high - low) / 8 or 1
+        return cls(np.linspace(low - margin, high + margin, BINS, endpoint=False), True)
+
+
+@dataclass
+class Counted:
+    """The counts of some of the pairs, as in a tally, and their scores if those are kept."""
+
+    bins: Bins
+    counts: np.ndarray  # Shape (2, groups, bins): non-mated, then mated.
+    kept: tuple[list[np.ndarray], list[np.ndarray]] | None = field(repr=False)
+
+
+def tally(
+    comparator: Comparator,
+    references: np.ndarray,
+    probes: np.ndarray,
+    pairs: Protocol,
+    groups: int = MAX_GROUPS,
+) -> Tally:
+    """Score all of ``pairs``.
+
+    ``references`` and ``probes`` have a row for each sample, and are the same array unless the
+    scheme's probes differ. With ``groups=1`` there are no intervals, and small tallies are quicker.
+    """
+    sides = Sides(comparator, references, probes)
+    bins = Bins.of(sides, pairs.rows)
+    n = thread_count() if pairs.n_non_mated > _PAIRS_WORTH_THREADS else 1
+    shares = [slice(i, None, n) for i in range(n)]
+    return tally_of(joined(in_threads(lambda s: count(sides, pairs, bins, s, groups), shares)))
+
+
+def share_count(protocol: Protocol, pair_cost: int = 1) -> int:
+    """Into how many shares to split the pairs, so that each takes some seconds at most."""
+    work = (protocol.n_mated + protocol.n_non_mated) * pair_cost
+    return min(1 + work // _PAIRS_PER_SHARE, 1 + len(protocol.rows) // 256, MAX_GROUPS // 2)
+
+
+def count(
+    sides: Sides,
+    protocol: Protocol,
+    bins: Bins,
+    share: slice = EVERY_BLOCK,
+    n_groups: int = MAX_GROUPS,
+) -> Counted:
+    """Count a share of the pairs. The shares add up to the same counts, however many they are."""
+    persons = int(protocol.persons.max()) + 1
+    n_groups = min(persons, n_groups)
+    groups = protocol.persons * n_groups // persons
+    counts = np.zeros((2, n_groups, len(bins.scores)), np.int64)
+    comparator, references, probes = sides
+    fused = isinstance(comparator, EqualSymbols) and probes is references and not bins.binned
+    if fused and isinstance(protocol, Pairs):
+        _count_unstored(comparator, references, protocol, groups, share, counts)
+        return Counted(bins, counts, None)
+    keep = bins.binned and protocol.n_mated + protocol.n_non_mated <= MAX_KEPT_SCORES
+    kept: tuple[list[np.ndarray], list[np.ndarray]] = [], []
+    start, step = bins.scores[0], bins.scores[1] - bins.scores[0]
+    origin = start if bins.binned else start - step / 2
+    for mated in (0, 1):
+        for block, scores in walk(sides, protocol.blocks(bool(mated), share)):
+            ends = groups[block.references[block.rows]], groups[block.probes[block.columns]]
+            _add(scores, block.chosen, *ends, not mated, origin, 1 / step, counts[mated])
+            if keep:
+                kept[mated].append(scores[block.chosen])
+    return Counted(bins, counts, kept if keep else None)
+
+
+def joined(shares: Iterable[Counted]) -> Counted:
+    """Add up counts that have the same bins."""
+    first, *others = everything = list(shares)
+    lists = [share.kept for share in everything if share.kept is not None]
+    kept = [a for own in lists for a in own[0]], [a for own in lists for a in own[1]]
+    counts = sum((share.counts for share in others), first.counts)
+    return Counted(first.bins, counts, kept if len(lists) == len(everything) else None)
+
+
+def tally_of(whole: Counted) -> Tally:
+    """The tally of all shares, once they are joined."""
+    unbinned = None
+    if whole.kept is not None:
+        unbinned = Counts.of(*(np.concatenate([[], *side]) for side in whole.kept))
+    return Tally(whole.bins.scores, whole.counts[0], whole.counts[1], whole.bins.binned, unbinned)
+
+
+def _count_unstored(
+    comparator: Any,
+    templates: np.ndarray,
+    pairs: Pairs,
+    groups: np.ndarray,
+    share: slice,
+    counts: np.ndarray,
+) -> None:
+    """Let the comparator count runs of pairs as it compares them, with no matrix of scores."""
+    if len(mates := pairs.mates()):
+        order, firsts = _in_runs(mates, groups * len(groups) + pairs.subjects)
+        partners = np.array([firsts, np.arange(len(order))])
+        comparator.count_pairs(templates[order], partners, groups[order], share, counts[1])
+        counts[1] //= 2
+    for rivals in pairs.rivals_by_fold():
+        order, firsts = _in_runs(rivals, pairs.persons)
+        partners = np.array([np.zeros_like(firsts), firsts])
+        comparator.count_pairs(templates[order], partners, groups[order], share, counts[0])
+
+
+def _in_runs(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in order of their labels, and for each the place where its label begins."""
+    order = rows[labels[rows].argsort(kind="stable")]
+    ordered = labels[order]
+    return order, ordered.searchsorted(ordered)
+
+
+@kernel
+def _add(
+    scores: np.ndarray,
+    chosen: np.ndarray,
+    row_groups: np.ndarray,
+    column_groups: np.ndarray,
+    both: bool,
+    origin: float,
+    per_unit: float,
+    counts: np.ndarray,
+) -> None:
+    """Count the chosen scores in their row's group, and if ``both``, in their column's too."""
+    last, flat = counts.shape[1] - 1.0, counts.reshape(-1)
+    places, starts = (
+        np.empty(scores.shape[1], np.uint32),
+        (column_groups * counts.shape[1]).astype(np.uint32),
+    )
+    for i in range(len(scores)):
+        own, wanted = counts[row_groups[i]], chosen[i]
+        for j in range(len(places)):
+            place = (scores[i, j] - origin) * per_unit
+            place = place if place > 0 else 0.0
+            places[j] = np.int32(place if place < last else last)
+        for j in range(len(places)):
+            own[places[j]] += wanted[j]
+        if both:
+            for j in range(len(places)):
+                flat[starts[j] + places[j]] += wanted[j]
