@@ -16,7 +16,7 @@ TOO_FEW = "too few persons for an interval"
 
 # A sample that lacks the rare, poor subjects shows both a low rate and a small spread. The upper
 # end allows for this many standard errors more, divided among the persons who carry the variance.
-_UNSEEN_PERSON = 4
+_UNSEEN_PERSON = 3
 _ROUNDING = 1e-14
 
 
