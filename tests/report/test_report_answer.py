@@ -68,6 +68,13 @@ def test_differences_from_the_best_of_another_run_mark_nothing():
     assert "no paired interval shows that it is the best" in said(merged)
 
 
+def test_a_narrow_lead_under_one_key_is_said_to_be_so():
+    results = race(a=0.02, b=0.026)
+    assert (marks(results), "--repeats settles" in said(results)) == ({"a": "best"}, True)
+    results.runs[0]["repeats"] = 5
+    assert "--repeats" not in said(results)
+
+
 def test_one_scheme_alone_is_not_the_best():
     assert marks(race(a=0.02)) == {}
 
@@ -75,7 +82,7 @@ def test_one_scheme_alone_is_not_the_best():
 def test_secret_keys_rank_nothing():
     results = race(a=0.02, b=0.05)
     results.figures = [f for f in results.figures if f.scenario == "normal"]
-    assert "EER, own keys" in said(results)
+    assert "Own-key EER" in said(results)
     assert "Accuracy is not ranked" in said(results)
 
 
@@ -130,9 +137,9 @@ def test_other_protocols_follow_briefly_when_they_were_asked_for():
         "BioHash 0.145 97.10",  # minDCF, and accuracy over folds
         "BioHash 94.20 17.40",  # Rank 1, and FNIR
         "BioHash 3.19 2.61",  # At the development threshold
-        "BioHash 0.200 in male 0.100 5.80 in male 2.90 wider",
-        "(secret_bits=64) 0.012 2.80 11.5 64",
-        "(secret_bits=96) 0.001 7.70 at least 16.0 96",
+        "BioHash 0.2000 in male 0.100 5.80 in male 2.90 wider",
+        "(secret_bits=64) 0.0120 2.80 11.5 64",
+        "(secret_bits=96) 0.0013 7.70 at least 16.0 96",
     ):
         assert expected in text
     assert answer(examples.typical()).count("\nScheme ") == 1

@@ -191,7 +191,7 @@ def test_a_control_without_an_interval_neither_passes_nor_fails():
 def test_a_scheme_that_decides_is_judged_by_its_rates_and_by_guessing():
     (view,) = views(examples.everything())
     recognition, irreversibility = findings(view, "fuzzy-commitment:secret_bits=64")
-    assert recognition.headline == "FNMR 2.80% at FMR 0.012% with a stolen token"
+    assert recognition.headline == "FNMR 2.80% at FMR 0.0120% with a stolen token"
     assert irreversibility.alarm
     assert "11.5 bits, against a nominal secret of 64 bits" in irreversibility.text
     bounded = findings(view, "fuzzy-commitment:secret_bits=96")[1]

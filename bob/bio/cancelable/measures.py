@@ -120,7 +120,7 @@ def _rate(title: str, table: str, digits: int = 2, better: str = "lower") -> Mea
 
 declare("eer", _rate("EER", "recognition"))
 declare("fnmr_at_fmr_{rate}", _rate("FNMR at FMR {rate}", "recognition"))
-declare("fmr", _rate("FMR", "decisions", 3))
+declare("fmr", _rate("FMR", "decisions", 4))
 declare("fnmr", _rate("FNMR", "decisions"))
 declare("{metric}_minus_baseline", Measure("{metric}", "points", 2, "minus-baseline"))
 declare("{metric}_minus_best", Measure("{metric}", "points", 2, "minus-best"))

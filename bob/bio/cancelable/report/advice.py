@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..measures import measure
 from ..results import BASELINE
 from .checks import checks, misreading
-from .ranking import by_accuracy, leaders
+from .ranking import by_accuracy, leaders, narrow_lead
 from .verdicts import NOT_ASSESSED, Verdict, attacks_run, inversion, linkage
 from .view import View
 from .wording import listed, sentence
@@ -64,7 +64,8 @@ def _choice(view: View) -> str:
     if len(eers) == 1:
         return f"{view.name(first)} has an EER of {figures}."
     if len(best) == 1:
-        return f"For accuracy on this data, choose {view.name(first)}: its EER is {figures}."
+        doubt = "; so narrow a lead may be this key's, which --repeats settles" * narrow_lead(view)
+        return f"For accuracy on this data, choose {view.name(first)}: its EER is {figures}{doubt}."
     lowest = f"{view.name(first)} has the lowest EER, {figures}"
     if not best:
         return f"{lowest}, but no paired interval shows that it is the best."

@@ -53,7 +53,7 @@ def draw_distributions(panels: Sequence[Panel]) -> Drawing:
     legend: list[Any] = [Patch(**_MATED), Patch(**_NON_MATED)]
     legend += [Line2D([], [], **_LINKABILITY)] if linkability else []
     across = min(len(panels), 2)
-    above = 0.36 if linkability else 0.24
+    above = 0.39 if linkability else 0.26
     height = above + (2.1 if across == 1 else 0.85)
     grid = Grid(across, height, left=0.22 if linkability else 0.14, below=0.3, above=above)
     drawing, axes = grid.draw(len(panels), legend)
@@ -62,7 +62,7 @@ def draw_distributions(panels: Sequence[Panel]) -> Drawing:
         _draw_panel(ax, panel.columns)
         ax.xaxis.set_major_locator(MaxNLocator(8 // across, steps=[1, 2, 5, 10]))
         if position >= len(panels) - across:
-            ax.set_xlabel("Score", fontsize=7.5, labelpad=1)
+            ax.set_xlabel("Score", fontsize=7.5)
     return drawing
 
 
@@ -76,12 +76,16 @@ def save_distributions(path: Path, title: str, panel: Panel) -> None:
 
 
 def _draw_heading(ax: Axes, panel: Panel, width: int) -> None:
-    lines = [label(panel.heading, width)]
+    heading = label(panel.heading, width)
+    ax.set_title(
+        heading, fontsize=7 if "\n" in heading else 8, pad=3 if panel.d_sys is None else 12
+    )
     if panel.d_sys is not None:
         shown = measure("d_sys")
-        floor = "" if panel.floor is None else f", floor {shown.text(panel.floor)}"
-        lines.append(f"{shown.title} {shown.text(panel.d_sys)}{floor}")
-    ax.set_title("\n".join(lines), fontsize=7 if "\n" in lines[0] else 8, pad=2, linespacing=1)
+        text = rf"$D_{{sys}}$ {shown.text(panel.d_sys)}"
+        text += "" if panel.floor is None else f", floor {shown.text(panel.floor)}"
+        place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+        ax.annotate(text, (0.5, 1), (0, 3), ha="center", size=7, parse_math=True, **place)
 
 
 def _draw_panel(ax: Axes, columns: Columns) -> None:
@@ -99,7 +103,9 @@ def _draw_panel(ax: Axes, columns: Columns) -> None:
     for heights, look in zip(sides, (_NON_MATED, _MATED), strict=True):
         ax.fill_between(x, heights, linewidth=0.6, **look)
     ax.spines["left"].set_visible("d" in columns)
-    ax.set_yticks([0, 1] if "d" in columns else [])
+    ax.yaxis.set_visible("d" in columns)
+    if "d" in columns:
+        ax.set_yticks([0, 1])
     ax.set_ylim(0, 1.04)
 
 

@@ -9,6 +9,7 @@ from .view import View
 MAX_GROUPS = 16
 
 _RATES = ("fmr", "fnmr")
+_NAME = 0.16
 
 
 def draw_groups(view: View, look: Looks) -> Drawing | None:
@@ -17,15 +18,16 @@ def draw_groups(view: View, look: Looks) -> Drawing | None:
     if not schemes or len(view.groups) > MAX_GROUPS:
         return None
     bands = len(view.groups)
-    height = 0.6 + min(bands * (0.12 + 0.06 * len(schemes)), 7)
+    points = min(0.07 * len(schemes), 5 / bands)  # In inches, under each group's name.
+    band_height = _NAME + points + 0.04
     legend = scheme_handles(view, schemes, look, linestyle="")
     for handle in legend:
         handle.set_marker(handle.get_marker() or ".")
-    drawing, axes = Grid(2, height, left=0.2).draw(2, legend)
+    drawing, axes = Grid(2, 0.42 + bands * band_height, left=0.2).draw(2, legend)
     for ax, rate in zip(axes, _RATES, strict=True):
         for position, (scheme, handle) in enumerate(zip(schemes, legend, strict=True)):
             figures = view.of_groups(scheme, view.scenario, rate)
-            offset = 0.2 + 0.75 * (position + 0.5) / len(schemes)
+            offset = (_NAME + points * (position + 0.5) / len(schemes)) / band_height
             y = [view.groups.index(figure.group) + offset for figure in figures]
             x, dx = bars(figures)
             style = {**look[scheme], "linestyle": "", "marker": handle.get_marker()}
@@ -33,7 +35,7 @@ def draw_groups(view: View, look: Looks) -> Drawing | None:
         for band, group in enumerate(view.groups):
             ax.axhline(band, color="#999999", linewidth=0.5)
             place = ax.get_yaxis_transform()
-            ax.text(0.98, band + 0.03, label(group, 26, 1), transform=place, ha="right", va="top")
+            ax.text(0.02, band + 0.03 / band_height, label(group, 24, 1), transform=place, va="top")
         ax.set(xlabel=f"{measure(rate).title} (%)", ylim=(bands, 0), yticks=[])
         ax.set_xlim(left=0)
         ax.grid(True)

@@ -10,12 +10,12 @@ from .kinds import KINDS
 from .ranking import by_accuracy, leaders
 from .tables import SIZE, size_cell, table_of, with_strength
 from .verdicts import Verdict, inversion, linkage
-from .view import View, printable
+from .view import SCENARIO_TITLES, View, printable
 
 _LINKAGE = Measure("Linkage", "D_sys", 2)
 _INVERSION = Measure("Inversion", "cosine", 2)
 _TIME = Measure("Time", "µs", 1)
-_KEYS = {"stolen": "stolen key", "normal": "own keys"}
+_KEYS = {"stolen": "stolen-key", "normal": "own-key"}
 
 
 def leaderboard(view: View) -> ResultTable:
@@ -32,7 +32,7 @@ def leaderboard(view: View) -> ResultTable:
             cells += [_judged(verdict(view, scheme)) for verdict in (linkage, inversion)]
         cells.append(Cell(1e6 * seconds[view.scenario] if view.scenario in seconds else None))
         rows.append(Row((view.name(scheme),), cells, scheme=scheme))
-    eer = replace(measure("eer"), title=f"EER, {_KEYS[view.scenario]}")
+    eer = replace(measure("eer"), title=f"{_KEYS[view.scenario].capitalize()} EER")
     columns = [Column(shown) for shown in (SIZE, eer, _LINKAGE, _INVERSION, _TIME)]
     preface = "Attackers know the keys, unless it says keyless. Time is to protect one sample."
     if best:
@@ -95,7 +95,7 @@ def _bare(view: View, table: ResultTable) -> ResultTable:
         replace(row, cells=[replace(_without_caveats(c), low=None, floor=None) for c in row.cells])
         for row in table.rows
     ]
-    return replace(table, rows=rows, dataset=_KEYS[view.scenario])
+    return replace(table, rows=rows, dataset=SCENARIO_TITLES[view.scenario].lower())
 
 
 def _worst_groups(view: View) -> ResultTable:

@@ -3,6 +3,7 @@
 import io
 import math
 import textwrap
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,7 +32,6 @@ _RC = {
     "font.family": _FONT,
     "font.size": 8.5,
     "axes.titlesize": 8.5,
-    "axes.labelpad": 2,
     "xtick.labelsize": 7.5,
     "ytick.labelsize": 7.5,
     "xtick.major.size": 2.5,
@@ -54,6 +54,7 @@ _RC = {
     "legend.labelspacing": 0.3,
     "legend.borderaxespad": 0,
     "text.parse_math": False,
+    "mathtext.default": "regular",
     "pdf.fonttype": 42,  # Publishers refuse Type 3. Each further face costs time to embed.
     "savefig.dpi": 300,
 }
@@ -141,7 +142,12 @@ class Grid:
         height = math.ceil(panels / self.columns) * self.height + foot
         drawing = Drawing(figsize=(WIDTH, height))
         drawing.legend(legend, labels, loc="lower center", ncols=across, handlelength=2.4)
-        return drawing, [drawing.add_axes(self._box(i, height)) for i in range(panels)]
+        axes = [drawing.add_axes(self._box(i, height)) for i in range(panels)]
+        for ax in axes:  # Placing a label by itself measures every tick again.
+            box = ax.get_position()
+            ax.xaxis.set_label_coords(0.5, -0.18 / (box.height * height))
+            ax.yaxis.set_label_coords((0.15 - self.left) / (box.width * WIDTH), 0.5)
+        return drawing, axes
 
     def _box(self, panel: int, height: float) -> tuple[float, float, float, float]:
         row, column = divmod(panel, self.columns)
@@ -157,13 +163,13 @@ class Grid:
 
 def rendered(drawing: Drawing, kind: str) -> bytes:
     """The drawing as a file of that kind, which names its maker and has no date."""
-    metadata = {
-        "pdf": {"Creator": MAKER, "CreationDate": None},
-        "svg": {"Creator": MAKER, "Date": None},
-        "png": {"Software": MAKER},
+    options: dict[str, dict[str, Any]] = {
+        "pdf": {"metadata": {"Creator": MAKER, "CreationDate": None}},
+        "svg": {"metadata": {"Creator": MAKER, "Date": None}},
+        "png": {"metadata": {"Software": MAKER}, "pil_kwargs": {"compress_type": zlib.Z_RLE}},
     }
     file = io.BytesIO()
-    drawing.savefig(file, format=kind, metadata=metadata[kind])
+    drawing.savefig(file, format=kind, **options[kind])
     return file.getvalue()
 
 

@@ -80,7 +80,7 @@ def draw_strength(view: View, look: Looks) -> Drawing | None:
         ax.errorbar(x, y, dy, dx, elinewidth=0.7, **style)
         for (secret, (guess, _)), *place in zip(found.items(), x, y, strict=True):
             text = f"{secret:g}" + " \N{RIGHTWARDS ARROW}" * at_least(guess)
-            ax.annotate(text, (place[0], place[1]), (4, 3), textcoords="offset points", size=7.5)
+            ax.annotate(text, (place[0], place[1]), (4, -9), textcoords="offset points", size=7.5)
     ax.set(xlabel="Measured strength (bits of guessing)", ylabel="FNMR with a stolen token (%)")
     ax.margins(0.12)
     ax.set_ylim(bottom=0)
@@ -96,7 +96,7 @@ def draw_sweeps(view: View, look: Looks) -> Iterator[tuple[str, Drawing]]:
         if not panels:
             continue
         styles, legend = _series_looks(view, lines, parameter, look)
-        drawing, axes = Grid(min(len(panels), 2), 1.7).draw(len(panels), legend)
+        drawing, axes = Grid(min(len(panels), 2), 1.7, left=0.52).draw(len(panels), legend)
         for ax, (scenario, metric, name) in zip(axes, panels, strict=True):
             for series, style in zip(lines, styles, strict=True):
                 found = {
