@@ -13,8 +13,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bob.bio.cancelable import Key
 from bob.bio.cancelable.errors import InputError
-from bob.bio.cancelable.schemes import ABH, AVET, IMM, SWG, CIoM
+from bob.bio.cancelable.schemes import ABH, AVET, IMM, SWG, CIoM, FuzzyCommitment
 from bob.bio.cancelable.schemes.catalogue import one_variant, variants
+from bob.bio.cancelable.system import System
 from bob.bio.cancelable.testing import check_scheme
 
 LABELS = ["avet", "avet:form=real", "avet:form=indices", "abh", "imm", "swg", "c-iom"]
@@ -100,6 +101,12 @@ def test_the_contract(label):
 @parametrize_with_checks([AVET(KEY), ABH(KEY, 2), IMM(KEY, 5), SWG(KEY), CIoM(KEY, 2)])
 def test_scikit_learn(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("cls", [ABH, IMM, SWG, FuzzyCommitment])
+def test_sizing_by_bits(cls):
+    scheme = cls(KEY, **cls(KEY).for_bits(840, 256))
+    assert System(scheme, 256).info.bits == (896 if cls is FuzzyCommitment else 840)
 
 
 def test_all_runs_them_and_paper_does_not():

@@ -15,6 +15,7 @@ from bob.bio.cancelable import Key
 from bob.bio.cancelable.errors import InputError
 from bob.bio.cancelable.schemes import FuzzyCommitment, commitments, polar
 from bob.bio.cancelable.system import System
+from bob.bio.cancelable.testing import check_scheme
 
 VECTORS = json.loads(Path(__file__).with_name("vectors_beyond.json").read_text())
 SECRET, EMBEDDING = bytes.fromhex(VECTORS["key"]), np.array([VECTORS["embedding"]])
@@ -80,6 +81,10 @@ def test_records_and_decisions_are_those_of_plain_numpy(d, length, bits):
         own = scheme.settings(d)
         assert stored == plain.sealed(own, stream_of(scheme, d), x, fresh[:16].tobytes(), message)
         assert decision == plain.opens(own, stream_of(scheme, d), y, stored)
+
+
+def test_the_contract():
+    check_scheme(FuzzyCommitment(KEY, 256))
 
 
 def test_only_a_seed_repeats_a_record():

@@ -70,6 +70,11 @@ class ABH(SideBySide, Scheme):
             "threshold": whole(f"For groups of {size}, threshold", self.threshold, 0, size - 1),
         }
 
+    def for_bits(self, bits: int, n_features: int) -> dict[str, int]:
+        """The number of groups that gives about so many bits."""
+        given = self.settings(n_features)
+        return {"groups": max(round(bits / (given["group_size"] * given["projections"])), 1)}
+
     def draw(self, stream: Stream, n_features: int) -> GaussianMap:
         count = int(self.groups) * int(self.group_size) * int(self.projections)
         return GaussianMap(stream, n_features, count)

@@ -18,6 +18,7 @@ from .stream import Stream
 
 _LENGTHS = [2**k for k in range(6, 14)]
 _FEWEST_BITS = 16
+_TOKEN_BYTES = 32
 _PROBES_AT_ONCE = 512
 
 
@@ -77,9 +78,14 @@ class FuzzyCommitment(Scheme):
             bits = whole("secret_bits", self.secret_bits, _FEWEST_BITS, length)
         return {"length": length, "secret_bits": bits}
 
+    def for_bits(self, bits: int, n_features: int) -> dict[str, int]:
+        """The length at which a whole record comes nearest to so many bits."""
+        helper = bits - 8 * (NONCE_BYTES + HASH_BYTES)
+        return {"length": min(_LENGTHS, key=lambda length: abs(length - helper))}
+
     def draw(self, stream: Stream, n_features: int) -> Frame:
         size = max(padded_size(n_features), int(self.length))
-        return Frame(stream.signs((2, size)), stream.read(32))
+        return Frame(stream.signs((2, size)), stream.read(_TOKEN_BYTES))
 
     def query(self, parameters: Frame, X: np.ndarray) -> dict[str, np.ndarray]:
         return {
@@ -116,6 +122,13 @@ class FuzzyCommitment(Scheme):
             costs[i, j] = costs[j, i] = decode(signs[i] * signs[j], code.steps, room, messages)
         return {"decoded XOR": 1 - costs.round() / code.length}
 
+    def layouts(self) -> tuple[np.dtype, np.dtype]:
+        """The named arrays of a record, and of a probe."""
+        n = whole("length", self.length, _LENGTHS[0], _LENGTHS[-1])
+        sizes = {"nonce": NONCE_BYTES, "helper": n // 8, "hash": HASH_BYTES}
+        sent = [("values", "f4", n), ("token", "u1", _TOKEN_BYTES), ("secret_bits", "u2")]
+        return np.dtype([(name, "u1", size) for name, size in sizes.items()]), np.dtype(sent)
+
     def _rotated(self, frame: Frame, X: np.ndarray) -> np.ndarray:
         first, second = frame.signs
         mixed = hadamard(X * first[: X.shape[1]], len(first)) * (second / np.float32(len(first)))
@@ -124,18 +137,11 @@ class FuzzyCommitment(Scheme):
     def _each_pair(
         self, judge: Callable[..., np.ndarray], references: ArrayLike, probes: ArrayLike, kind: type
     ) -> np.ndarray:
-        n = whole("length", self.length, _LENGTHS[0], _LENGTHS[-1])
-        stored = [
-            ("nonce", "u1", NONCE_BYTES),
-            ("helper", "u1", n // 8),
-            ("hash", "u1", HASH_BYTES),
-        ]
-        sent = [("values", "f4", n), ("token", "u1", 32), ("secret_bits", "u2")]
         records, queries = np.atleast_1d(references, probes)
-        if (records.dtype, queries.dtype, records.ndim, queries.ndim) != (stored, sent, 1, 1):
+        if (records.dtype, queries.dtype, records.ndim, queries.ndim) != (*self.layouts(), 1, 1):
             raise InputError(
                 f"{self.name} compares records from transform() with probes from probe(), "
-                f"both of length={n}."
+                f"both of length={self.length}."
             )
         out: np.ndarray = np.empty((len(records), len(queries)), kind)
         for left in range(0, len(queries), _PROBES_AT_ONCE):

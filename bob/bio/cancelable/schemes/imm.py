@@ -53,6 +53,11 @@ class IMM(SideBySide, Scheme):
             "projections": whole(name, self.projections, 2, min(rows, MAX_CHOICES)),
         }
 
+    def for_bits(self, bits: int, n_features: int) -> dict[str, int]:
+        """The number of rounds that gives about so many bits."""
+        index = (self.settings(n_features)["projections"] - 1).bit_length()
+        return {"rounds": max(round(bits / (2 * index)), 1)}
+
     def draw(self, stream: Stream, n_features: int) -> np.ndarray:
         """The rows' numbers, of shape (rounds, projections)."""
         return stream.permutations(int(self.rounds), padded_size(n_features), int(self.projections))

@@ -46,6 +46,10 @@ class SWG(SideBySide, Scheme):
         name = f"For {n_features} feature(s), projections"
         return {"projections": whole(name, count, 2, padded_size(n_features))}
 
+    def for_bits(self, bits: int, n_features: int) -> dict[str, int]:
+        """The number of rows that comes nearest to so many bits."""
+        return {"projections": min(max(round(bits / _COPIES), 2), padded_size(n_features))}
+
     def draw(self, stream: Stream, n_features: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows' numbers, and the order of their copies."""
         count = self.settings(n_features)["projections"]
