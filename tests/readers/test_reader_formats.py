@@ -58,7 +58,7 @@ def test_any_floats_and_labels_survive_text(tmp_path_factory, X, labels, marks, 
     frame(X, labels, list("abcd")).to_csv(path, sep=marks[0], decimal=marks[1], index=index)
     data = read_embeddings(path)
     assert data.vectors.tobytes() == X.tobytes()
-    assert data.subjects.tolist() == labels
+    assert data.spelt.tolist() == labels
 
 
 def test_the_packages_own_file_keeps_persons_and_source(tmp_path):

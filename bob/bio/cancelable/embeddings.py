@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._runtime.files import PathLike, atomic
+from ._runtime.files import PathLike, save_arrays
 from .errors import MAX_FEATURES, InputError
 from .labels import canonical_labels, label_text
 
@@ -138,18 +138,9 @@ class Embeddings:
 
     def save(self, path: PathLike) -> None:
         """Write an ``.npz`` file that its owner alone can read."""
-        with atomic(path, private=True) as scratch, scratch.open("wb") as file:
-            np.savez(
-                file,
-                embeddings=self.vectors,
-                subjects=self.subjects,
-                samples=self.samples,
-                persons=self.persons,
-                source=self.source,
-                labelled=self.labelled,
-                named=self.named,
-                **{COLUMN_PREFIX + key: column for key, column in self.columns.items()},
-            )
+        fields = ("subjects", "samples", "persons", "source", "labelled", "named")
+        arrays = {"embeddings": self.vectors} | {name: getattr(self, name) for name in fields}
+        save_arrays(path, arrays | {COLUMN_PREFIX + k: v for k, v in self.columns.items()})
 
 
 def numbered_samples(subjects: Iterable[str]) -> np.ndarray:

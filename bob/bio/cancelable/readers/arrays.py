@@ -28,6 +28,10 @@ class Array:
         numeric = dtype.kind in "fiub"
         return cls(shape, numeric, loader, 1 if numeric else max(dtype.itemsize // 4, 1))
 
+    @classmethod
+    def of(cls, values: np.ndarray) -> Self:
+        return cls.declared(values.shape, values.dtype, lambda: values)
+
     @property
     def axes(self) -> tuple[int, ...]:
         """The shape without its axes of length one."""
@@ -56,7 +60,8 @@ def find_embeddings(arrays: Arrays, options: Options) -> str:
     found = found or names.usual(numbers or arrays, names.EMBEDDINGS) or numbers
     if len(found) > 1:
         raise InputError(
-            f"the embeddings could be any of {names.listing(found)}; name one with --embeddings."
+            f"the embeddings could be any of {names.listing(found)}; name one with --embeddings, "
+            "or all with --embeddings '*' if each is a sample or a subject."
         )
     if not found:
         raise InputError(

@@ -28,7 +28,7 @@ class Table:
         return {
             name: Array((self.rows,), False, partial(_objects, column))
             for name in names
-            if not is_blank(column := self.columns[name])
+            if not (is_blank(column := self.columns[name]) or pa.types.is_nested(column.type))
         }
 
     def place(self, row: int, name: str) -> str:

@@ -1,5 +1,6 @@
 """NumPy and HDF5 files, as arrays that are loaded only when they are needed."""
 
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,9 +10,11 @@ from typing import IO
 
 import h5py
 import numpy as np
+import safetensors
 from numpy.lib import format as npy
 
 from ..errors import InputError
+from ..results import natural_order
 from .arrays import Array, Arrays
 
 
@@ -41,6 +44,25 @@ def open_hdf5(path: Path) -> Iterator[Arrays]:
             name: Array.declared(data.shape, data.dtype, partial(np.asarray, data))
             for name, data in datasets(file).items()
         }
+
+
+@contextmanager
+def open_safetensors(path: Path) -> Iterator[Arrays]:
+    """The format keeps no order, so the arrays come in that of their names."""
+    tensors = dict(safetensors.deserialize(path.read_bytes()))
+    yield {name: _tensor(name, **tensors[name]) for name in sorted(tensors, key=natural_order)}
+
+
+def _tensor(name: str, dtype: str, shape: list[int], data: bytes) -> Array:
+    if dtype == "BF16":  # The upper half of a float32
+        values = (np.frombuffer(data, "<u2").astype("<u4") << 16).view("<f4")
+    elif re.fullmatch(r"[FIU](16|32|64)|[IU]8", dtype):
+        values = np.frombuffer(data, f"<{dtype[0].lower()}{int(dtype[1:]) // 8}")
+    elif dtype == "BOOL":
+        values = np.frombuffer(data, bool)
+    else:
+        raise InputError(f"{name!r} is of the type {dtype}; save it as float32.")
+    return Array.of(values.reshape(shape))
 
 
 def datasets(group: h5py.Group, prefix: str = "") -> dict[str, h5py.Dataset]:

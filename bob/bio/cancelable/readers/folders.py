@@ -1,4 +1,4 @@
-"""Folders of SUBJECT/SAMPLE files, as Bob's checkpoints are."""
+"""Folders of SUBJECT/SAMPLE files, as Bob's checkpoints are, or of Parquet parts."""
 
 import glob
 import os
@@ -9,18 +9,25 @@ import numpy as np
 
 from ..errors import InputError
 from ..results import natural_order
+from . import names
 from .arrays import Array, find_embeddings, matrix_shape
+from .arrow import read_parts
 from .containers import open_hdf5, open_npy
 from .options import Options, about, check_size
 from .rows import Rows, label_rows
+from .tables import rows_of_table
 
 _OPENERS = {".npy": open_npy, ".h5": open_hdf5, ".hdf5": open_hdf5}
 
 
 def read_folder(folder: Path, options: Options) -> Rows:
     """Read one embedding from each file, in the order of the names: s2 comes before s10."""
-    files = _files(folder)
-    labels = _labels(files, options) if options.labels is None else {}
+    found = _files(folder)
+    files = [file for file in found if file.suffix.lower() in _OPENERS]
+    if not files:
+        return rows_of_table(read_parts(folder, _parts(folder, found), options), options)
+    evident = options.labels is None and options.subject_folder is None
+    labels = _labels(files, options) if evident else {}
     features = len(_vector(folder, files[0], options))
     check_size((len(files), features))
     X = np.empty((len(files), features))
@@ -29,17 +36,31 @@ def read_folder(folder: Path, options: Options) -> Rows:
         if len(vector) != features:
             raise InputError(f"{file} has {len(vector):,} features, but {files[0]} {features:,}.")
         row[:] = vector
+    where = f"{len(files):,} files, such as {files[0].as_posix()!r}"
     if labels:
-        return Rows(X, labels)
-    return label_rows(Array(X.shape, True, lambda: X), {}, replace(options, layout="rows"))
+        used = f"{labels['subjects'][0]!s} is the subject of that one"
+        return Rows(X, labels, f"embeddings {where}; {used}")
+    paths = {"path": Array.of(np.array([file.with_suffix("").as_posix() for file in files]))}
+    return label_rows(Array.of(X), where, paths, replace(options, layout="rows"))
 
 
 def _files(folder: Path) -> list[Path]:
     found = map(Path, glob.iglob("**/*.*", root_dir=folder, recursive=True))
-    files = [f for f in found if f.suffix.lower() in _OPENERS and "__MACOSX" not in f.parts]
-    if not files:
-        raise InputError("found no SUBJECT/SAMPLE.npy or SUBJECT/SAMPLE.h5 files in it.")
+    files = [file for file in found if "__MACOSX" not in file.parts]
     return sorted(files, key=lambda file: [*map(natural_order, file.with_suffix("").parts)])
+
+
+def _parts(folder: Path, files: list[Path]) -> list[Path]:
+    """Spark keeps unfinished parts, and its own notes, under names that start with _."""
+    tables = [file for file in files if file.suffix.lower() in (".parquet", ".pq")]
+    if parts := [file for file in tables if not any(name[0] == "_" for name in file.parts)]:
+        return parts
+    if any(names.MEDIA.search(file.name) for file in files):
+        raise InputError(
+            "it holds images or recordings, not embeddings. Make those first, with "
+            f"`bob bio cancelable extract {folder} MODEL -o FILE.npz`."
+        )
+    raise InputError("found no SUBJECT/SAMPLE.npy, SUBJECT/SAMPLE.h5 or Parquet files in it.")
 
 
 def _labels(files: list[Path], options: Options) -> dict[str, np.ndarray]:

@@ -9,29 +9,15 @@ import numpy as np
 from .._runtime.files import PathLike
 from ..embeddings import Embeddings
 from ..errors import MAX_TEMPLATE_LENGTH, InputError
-from .containers import open_hdf5, open_npy, open_npz
 from .folders import read_folder
+from .kaldi import is_text_archive, read_ark
 from .matching import Side
-from .matlab import open_mat
 from .options import Options, about
 from .rows import Rows, rows_of_arrays
-from .tables import read_parquet, read_text
-
-_CONTAINERS = {
-    ".npz": open_npz,
-    ".npy": open_npy,
-    ".h5": open_hdf5,
-    ".hdf5": open_hdf5,
-    ".hdf": open_hdf5,
-    ".mat": open_mat,
-}
-_TABLES = {
-    ".csv": read_text,
-    ".tsv": read_text,
-    ".txt": read_text,
-    ".parquet": read_parquet,
-    ".pq": read_parquet,
-}
+from .sources import CONTAINERS, TABLES, TEXT
+from .streams import kind_of, unpacked
+from .tables import rows_of_table
+from .text import read_table
 
 
 def read_embeddings(path: PathLike, *, labelled: bool = True, **options: Any) -> Embeddings:
@@ -40,13 +26,12 @@ def read_embeddings(path: PathLike, *, labelled: bool = True, **options: Any) ->
     Parameters
     ----------
     path
-        An ``.npz``, ``.npy``, CSV, TSV, Parquet, HDF5 or MATLAB file, or a folder of
-        ``SUBJECT/SAMPLE.npy`` or ``.h5`` files. Its stem names the data set.
+        A file or folder in one of the formats of :ref:`data`. Its stem names the data set.
     labelled
         If false, the file may lack subjects; each row is then its own, named by its number.
     **options
-        ``embeddings``, ``subjects``, ``samples``, ``persons``, ``labels``, ``header``,
-        ``layout`` and ``encoding``, as the command-line options of these names.
+        ``embeddings``, ``subjects``, ``samples``, ``persons``, ``subject_folder``, ``labels``,
+        ``header``, ``layout`` and ``encoding``, as the command-line options of these names.
 
     Raises
     ------
@@ -71,25 +56,28 @@ def read_templates(path: PathLike, **options: Any) -> Side:
 
 
 def _read(path: Path, options: Options) -> Rows:
-    suffix = path.suffix.lower()
+    kind = kind_of(path)
     with about(path):
         path.stat()
         if path.is_dir():
             return read_folder(path, options)
-        if suffix in _TABLES:
-            return _TABLES[suffix](path, options)
-        if suffix not in _CONTAINERS:
+        if kind in TEXT:
+            read = read_ark if kind == ".txt" and is_text_archive(path) else read_table
+            return rows_of_table(read(path, options), options)
+        if kind in TABLES:
+            return rows_of_table(TABLES[kind](path, options), options)
+        if path.suffix.lower() not in CONTAINERS:
             raise InputError(
-                f"this kind of file is not read. Save it as one of {' '.join(_CONTAINERS)} "
-                f"{' '.join(_TABLES)}; pickles are never loaded."
+                f"this kind of file is not read. Save it as one of {' '.join(CONTAINERS)} "
+                f"{' '.join([*TEXT, *TABLES])}; pickles are never loaded."
             )
-        with _CONTAINERS[suffix](path) as arrays:
-            return rows_of_arrays(arrays, options, conventional=suffix != ".mat")
+        with CONTAINERS[kind](path) as arrays:
+            return rows_of_arrays(arrays, options, conventional=kind != ".mat")
 
 
 def _data_set(path: Path, vectors: np.ndarray, rows: Rows) -> Embeddings:
-    name = path.resolve().name if path.is_dir() else path.stem
+    name = path.resolve().name if path.is_dir() else unpacked(path).stem
     labels: dict[str, Any] = {"subjects": None} | rows.labels
     data = Embeddings.create(name, vectors, source=rows.source, columns=rows.columns, **labels)
     flags: dict[str, Any] = dict.fromkeys(rows.made_up, False)
-    return replace(data, **flags)
+    return replace(data, origin=rows.origin, **flags)

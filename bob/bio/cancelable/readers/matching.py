@@ -6,6 +6,7 @@ import numpy as np
 
 from ..embeddings import Embeddings
 from ..errors import InputError
+from ..labels import canonical_label
 
 
 class Side(NamedTuple):
@@ -40,10 +41,12 @@ def matching_rows(unprotected: Side, protected: Side, by_row: bool = False) -> n
 
 def _rows_by_sample(unprotected: Embeddings, protected: Embeddings) -> np.ndarray:
     places = {sample: row for row, sample in enumerate(unprotected.samples.tolist())}
-    missing = [sample for sample in protected.samples.tolist() if sample not in places]
+    places = {canonical_label(sample): row for sample, row in places.items()} | places
+    wanted = [s if s in places else canonical_label(s) for s in protected.samples.tolist()]
+    missing = [sample for sample in wanted if sample not in places]
     if missing:
         raise InputError(
             f"{len(missing):,} protected sample(s), such as {missing[0]!r}, are not in the "
             "unprotected file. If the names differ but the order is the same, use --by-row."
         )
-    return np.array([places[sample] for sample in protected.samples.tolist()])
+    return np.array([places[sample] for sample in wanted])

@@ -39,7 +39,7 @@ def open_mat(path: Path) -> Iterator[Arrays]:
 
 
 def _usable(arrays: Arrays) -> Arrays:
-    if not any(array.numeric for array in arrays.values()):
+    if not any(array.numeric or array.axes for array in arrays.values()):
         raise InputError(f"found no matrix of numbers. {_ADVICE}")
     return arrays
 

@@ -11,15 +11,28 @@ EMBEDDINGS = (
 )
 SUBJECTS = ("subject",)
 PERSONS = ("person",)
+#: These name whoever a sample is of.
+OWNERS = ("identity", "identities", "speaker", "spk", "client", "user", "person")
 #: These hold the subjects in some files, and something else in others.
 MAYBE_SUBJECTS = (
-    *("identity", "identities", "speaker", "spk", "client", "user", "label", "class", "classes"),
-    *("target", "gnd", "y", "person", "name", "id"),
+    *OWNERS[:-1],
+    *("label", "class", "classes", "target", "gnd", "y", "person", "name", "id"),
 )
 SAMPLES = ("sample", "key", "path", "filepath", "imagepath", "file", "image", "utterance", "utt")
+#: These never hold the subjects.
+ATTRIBUTES = (
+    *("gender", "sex", "age", "race", "ethnicity", "nationality", "language", "group"),
+    *("session", "split", "fold", "camera", "device", "site", "model", "dataset", "source"),
+)
+ROLES = ("subjects", "samples", "persons")
+
+MEDIA = re.compile(r"(?i)\.(jpe?g|png|bmp|p[gp]m|tiff?|webp|gif|wav|flac|mp[34]|m4a|ogg|sph|avi)$")
+FILE = re.compile(MEDIA.pattern[:-2] + "|npy|h5|hdf5)$")
+FRACTION = re.compile(r"-?\d*[.,]0*[1-9]\d*(e-\d+)?")
 
 _INDEX = re.compile(r"\(column \d+\)|Unnamed: [\d.]+|[Ii]ndex|level_\d+|__index_level_\d+__")
-_NUMBERED = re.compile(r"(arr_)?\d+")
+_NUMBERED = re.compile(r"(arr_)?\d+|value")
+_SPLIT = re.compile(r"(?i)(?<![a-z])(train|dev|val|test|eval|enrol|probe|gallery|query|fold)[^/]*$")
 
 
 def usual(names: Iterable[str], words: Sequence[str]) -> list[str]:
@@ -43,6 +56,16 @@ def is_index(name: str) -> bool:
 def is_anonymous(name: str) -> bool:
     """Whether the name says nothing of the contents."""
     return is_index(name) or bool(_NUMBERED.fullmatch(name))
+
+
+def is_row_name(name: str) -> bool:
+    """Whether a column of this name, if its values all differ, names or numbers the rows."""
+    return is_anonymous(name) or bool(usual([name], ("id", "name")))
+
+
+def is_split(name: str) -> bool:
+    """Whether the name is that of a part of a data set, as ``X_train`` is."""
+    return bool(_SPLIT.search(name))
 
 
 def named(names: Sequence[str], wanted: str, option: str) -> str:

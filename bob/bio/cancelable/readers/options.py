@@ -18,6 +18,7 @@ class Options:
     subjects: str | None = None
     samples: str | None = None
     persons: str | None = None
+    subject_folder: int | None = None
     labels: PathLike | None = None
     header: bool | None = None
     layout: str | None = None
@@ -28,6 +29,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.layout not in (None, "rows", "columns"):
             raise InputError(f"layout must be 'rows' or 'columns', not {self.layout!r}.")
+        if self.subjects is not None and self.subject_folder is not None:
+            raise InputError("Give either --subjects or --subject-folder.")
 
     def check_features(self, features: int) -> None:
         if features > self.max_features:

@@ -7,48 +7,62 @@ import numpy as np
 
 from ..embeddings import COLUMN_PREFIX
 from ..errors import InputError
+from . import names
 from .arrays import Array, Arrays, find_embeddings, matrix_shape
+from .dictionaries import entries_of, stack
 from .label_lists import read_label_list
-from .labels import Labels, as_text, find_labels
+from .labels import Columns, as_text, find_labels
 from .options import Options, about, check_size
 
 
 @dataclass(frozen=True)
 class Rows:
-    """What a file holds, before its values are checked."""
+    """What a file holds, before its values are checked. ``labels`` are by role."""
 
     vectors: np.ndarray
-    labels: Labels
+    labels: Columns
+    origin: str
+    columns: Columns = field(default_factory=dict)
     source: str = ""
-    columns: Labels = field(default_factory=dict)
     made_up: tuple[str, ...] = ()
 
 
 def rows_of_arrays(arrays: Arrays, options: Options, *, conventional: bool = True) -> Rows:
     """Pick the embeddings and their labels out of a file's arrays."""
+    if entries := entries_of(arrays, options):
+        matrix, keys = stack(entries, options)
+        where = f"{len(entries):,} arrays, such as {next(iter(entries))!r}"
+        return label_rows(matrix, where, keys, replace(options, layout="rows"))
     name = find_embeddings(arrays, options)
     others = {other: array for other, array in arrays.items() if other != name}
+    if "source" in arrays and arrays["source"].shape == ():
+        return _own_rows(name, arrays[name], others, options)
     group = name.rpartition("/")[0]
     siblings = {n: a for n, a in others.items() if n.rpartition("/")[0] == group}
     if group and siblings and not any((options.subjects, options.samples, options.persons)):
         others = siblings  # test/embeddings goes with test/labels
-    rows = label_rows(arrays[name], others, options, conventional=conventional)
-    if "source" in arrays and arrays["source"].shape == ():
-        columns = {
-            n.removeprefix(COLUMN_PREFIX): as_text(a)
-            for n, a in arrays.items()
-            if n.startswith(COLUMN_PREFIX)
-        }
-        made_up = tuple(n for n in ("labelled", "named") if n in arrays and not arrays[n].load())
-        source = str(as_text(arrays["source"])[0])
-        return replace(rows, source=source, columns=columns, made_up=made_up)
-    return rows
+    return label_rows(arrays[name], repr(name), others, options, conventional=conventional)
+
+
+def _own_rows(name: str, matrix: Array, others: Arrays, options: Options) -> Rows:
+    """The file of ``Embeddings.save``, whose other columns have a role only if an option says."""
+    extra = {n.removeprefix(COLUMN_PREFIX): n for n in others if n.startswith(COLUMN_PREFIX)}
+    asked = {getattr(options, role) for role in names.ROLES}
+    arrays = {n: a for n, a in others.items() if n not in extra.values()}
+    arrays = {n: others[extra[n]] for n in extra.keys() & asked} | arrays
+    made_up = [n for n in ("labelled", "named") if n in others and not others[n].load().all()]
+    if options.subjects or options.labels or options.subject_folder:
+        made_up = [flag for flag in made_up if flag != "labelled"]
+    rows = label_rows(matrix, repr(name), arrays, options)
+    columns = rows.columns | {n: as_text(others[stored]) for n, stored in extra.items()}
+    source = str(as_text(others["source"])[0])
+    return replace(rows, source=source, columns=columns, made_up=tuple(made_up))
 
 
 def label_rows(
-    matrix: Array, others: Arrays, options: Options, *, conventional: bool = True
+    matrix: Array, where: str, others: Arrays, options: Options, *, conventional: bool = True
 ) -> Rows:
-    """Load a matrix with one sample in each row.
+    """Load a matrix, which was found ``where``, with one sample in each row.
 
     The number of labels tells rows from columns. Where it cannot, samples are in rows if the
     format has that convention.
@@ -59,21 +73,33 @@ def label_rows(
     if options.layout is not None:
         counts = {options.layout: counts[options.layout]}
     options.check_features(matrix.size // max(counts.values()))
-    labels = _labels(others, list(counts.values()), options)
+    if options.labels is None:
+        found, listed = find_labels(others, list(counts.values()), _keyed(others, options)), ""
+    else:
+        with about(path := Path(options.labels)):
+            found, listed = read_label_list(path, others, list(counts.values()), options)
+    labels = {role: found.columns[name] for role, name in found.roles.items()}
     layouts = [name for name, n in counts.items() if all(len(v) == n for v in labels.values())]
     if len(layouts) > 1 and not conventional and 1 not in shape:
         raise InputError(
             f"the samples of its {shape[0]:,} x {shape[1]:,} matrix could be in rows or in "
             "columns; say which with --layout rows or --layout columns."
         )
-    options.check_features(matrix.size // counts[layouts[0]])
+    rows = counts[layouts[0]]
+    options.check_features(matrix.size // rows)
     vectors = matrix.load().reshape(shape)
-    return Rows(vectors if layouts[0] == "rows" else vectors.T, labels)
+    used = [f"{role} {found.roles[role]!r}" for role in names.ROLES if role in found.roles]
+    origin = f"embeddings {where}{' (a sample in each column)' * (layouts[0] == 'columns')}; "
+    origin += (", ".join(used) or "no labels") + (f" ({listed})" if listed else "")
+    rest = {n: v for n, v in found.columns.items() if n not in found.roles.values()}
+    columns = {name: text for name, text in rest.items() if len(text) == rows}
+    return Rows(vectors if layouts[0] == "rows" else vectors.T, labels, origin, columns)
 
 
-def _labels(arrays: Arrays, counts: list[int], options: Options) -> Labels:
-    if options.labels is None:
-        return find_labels(arrays, counts, options)
-    path = Path(options.labels)
-    with about(path):
-        return read_label_list(path, counts, options)
+def _keyed(others: Arrays, options: Options) -> Options:
+    """The keys of a dictionary are its subjects if some have several rows, and name no files."""
+    if list(others) != ["key"] or options.subjects or options.subject_folder is not None:
+        return options
+    keys = as_text(others["key"]).tolist()
+    by_subject = len(set(keys)) < 0.9 * len(keys) and not any(map(names.FILE.search, keys))
+    return replace(options, subjects="key") if by_subject else options

@@ -1,13 +1,16 @@
-"""Scores: Bob's CSV and four-column files, and plain lists."""
+"""Scores: Bob's CSV and four- and five-column files, and plain lists."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._runtime.files import PathLike
 from ..errors import InputError
+from ..labels import canonical_labels
 from . import names
 from .columns import Table, numbers
 from .containers import npy_array
@@ -24,8 +27,10 @@ class Scores(NamedTuple):
     mated: np.ndarray
 
 
-def read_scores(path: PathLike, encoding: str = Options.encoding) -> Scores:
-    """Read a Bob score file: CSV, or four columns without a header."""
+def read_scores(
+    path: PathLike, encoding: str = Options.encoding, tell: Callable[[str], None] | None = None
+) -> Scores:
+    """Read a Bob score file: CSV, or four or five columns. ``tell`` hears which were used."""
     with about(Path(path)):
         cells = read_cells(Path(path), Options(encoding=encoding))
         header = bool(names.usual(cells.first_row(), ("score",)))
@@ -35,7 +40,13 @@ def read_scores(path: PathLike, encoding: str = Options.encoding) -> Scores:
         for name in (reference, probe):
             if (row := pc.index(table.columns[name], "").as_py()) >= 0:
                 raise InputError(f"{table.place(row, name)} names no subject.")
-        mated = np.asarray(pc.equal(table.columns[reference], table.columns[probe]))
+        both = pa.concat_arrays([table.columns[reference], table.columns[probe]])
+        coded = both.dictionary_encode()
+        spellings = canonical_labels(np.array(coded.dictionary.to_pylist()))
+        subjects = np.unique(spellings, return_inverse=True)[1][coded.indices.to_numpy()]
+        mated = subjects[: table.rows] == subjects[table.rows :]
+        if tell:
+            tell(f"{path}: scores {score!r}, mated where {reference!r} is {probe!r}")
         return Scores(values[~mated], values[mated])
 
 
@@ -67,14 +78,16 @@ def _named_columns(table: Table) -> list[str]:
 
 
 def _numbered_columns(table: Table) -> list[str]:
-    if len(table.columns) != 4:
+    if len(table.columns) not in (4, 5):
         raise InputError(
             f"it has {len(table.columns)} column(s) and none named score, so it is neither Bob's "
-            "CSV nor its four-column format. Give plain lists with --mated and --non-mated."
+            "CSV nor its four- or five-column format. Give plain lists with --mated and "
+            "--non-mated."
         )
-    if (row := pc.index(table.columns["4"], "").as_py()) >= 0:
-        raise InputError(f"{table.place(row, '4')} has no score.")
-    return ["1", "2", "4"]
+    reference, *_, probe, _, score = table.columns
+    if (row := pc.index(table.columns[score], "").as_py()) >= 0:
+        raise InputError(f"{table.place(row, score)} has no score.")
+    return [reference, probe, score]
 
 
 def _values(table: Table, name: str) -> np.ndarray:

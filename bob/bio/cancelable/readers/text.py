@@ -1,6 +1,5 @@
 """Delimited text, as programs and spreadsheets save it."""
 
-import codecs
 import csv
 import re
 from collections import Counter
@@ -19,6 +18,7 @@ from ..errors import InputError
 from . import names
 from .columns import NUMBER, Table
 from .options import Options, check_size
+from .streams import open_text
 
 DELIMITERS = "\t;|, "
 
@@ -77,18 +77,19 @@ class Cells:
         return titles
 
 
+def read_table(path: Path, options: Options) -> Table:
+    cells = read_cells(path, options)
+    return cells.table(cells.starts_with_names() if options.header is None else options.header)
+
+
 def read_cells(path: Path, options: Options, delimiters: str = DELIMITERS) -> Cells:
     """Read a table that has one of the delimiters, or else a single column."""
-    try:
-        codecs.lookup(options.encoding)
-    except LookupError:
-        raise InputError(f"--encoding {options.encoding} is no known encoding.") from None
     longest = options.max_columns * _CHARACTERS_A_CELL
     csv.field_size_limit(max(csv.field_size_limit(), longest))
-    with path.open(encoding=options.encoding, newline="") as file:
+    with open_text(path, options.encoding) as file:
         text = _bounded_lines(file, longest, options)
         preview = list(islice(text, _PREVIEW_LINES))
-        rows = _split(chain(preview, text), _delimiter(preview, delimiters))
+        rows = _split(chain(preview, text), find_delimiter(preview, delimiters))
         head = _without_titles(list(islice(rows, _PREVIEW_LINES)))
         if not head:
             raise InputError("it is empty.")
@@ -127,12 +128,12 @@ def _split(text: Iterable[str], delimiter: str) -> Iterator[Line]:
         raise InputError(f"line {start:,} opens a quotation mark that is never closed.") from None
 
 
-def _delimiter(preview: list[str], delimiters: str) -> str:
+def find_delimiter(preview: list[str], delimiters: str) -> str:
     """The first delimiter that parts most lines about as finely as any other does.
 
     Semicolons therefore win over the decimal commas between them.
     """
-    text = re.sub(r'"[^"]*"?|\[[^]]*]', "x", "".join(preview))
+    text = re.sub(r'"[^"]*"?|\[[^]]*]+', "x", "".join(preview))
     lines = [line.strip(" ") for line in text.splitlines() if line.strip()] or [""]
     widths = {
         mark: median_high(len(re.findall(" +", s)) if mark == " " else s.count(mark) for s in lines)

@@ -24,6 +24,8 @@ def read_data(name: str | Path, reading: dict[str, Any], pairs: str = "paper") -
         f"{data.vectors.shape[1]:,} features, {counted.n_subjects:,} subjects, "
         f"{counted.n_mated:,} mated and {counted.n_non_mated:,} non-mated pairs"
     )
+    if data.origin:
+        click.echo(f"  Read {data.origin}")
     return data
 
 

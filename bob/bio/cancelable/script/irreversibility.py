@@ -52,6 +52,8 @@ def irreversibility(
         hidden = read_templates(protected, **protected_reading)
     except InputError as error:
         raise InputError(prefixed(str(error), "protected")) from None
+    for path, side in ((unprotected, plain), (protected, hidden)):
+        click.echo(f"{path}: read {side.data.origin}")
     X, T = plain.data.take(matching_rows(plain, hidden, by_row)), hidden.data
     subjects = (X if "subjects" in plain.roles else T).subjects
     click.echo(

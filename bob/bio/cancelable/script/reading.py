@@ -24,11 +24,19 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         "--persons",
         {"metavar": "NAME", "help": "The array or column of the persons that subjects belong to."},
     ),
+    "subject_folder": (
+        "--subject-folder",
+        {
+            "type": int,
+            "metavar": "N",
+            "help": "Subjects from the samples' paths: -1 is a file's own folder, 1 the first.",
+        },
+    ),
     "labels": (
         "--labels",
         {
             "type": click.Path(exists=True, dir_okay=False, path_type=Path),
-            "help": "A list with the subject of each row, for embeddings that hold no labels.",
+            "help": "A list with the subject of each row or named sample, such as utt2spk.",
         },
     ),
     "header": (
@@ -80,4 +88,4 @@ def for_background(reading: dict[str, Any]) -> dict[str, Any]:
 
 def prefixed(text: str, of: str) -> str:
     """The text with each of these options renamed for a second file."""
-    return re.sub(rf"--(?=(no-)?({'|'.join(_OPTIONS)})\b)", f"--{of}-", text)
+    return re.sub(rf"--(?=(no-)?({'|'.join(_OPTIONS).replace('_', '-')})\b)", f"--{of}-", text)

@@ -48,17 +48,18 @@ def unlinkability(
 ) -> None:
     """Measure how well scores link templates.
 
-    SCORES are Bob score files, CSV or four-column, from a run in which every sample has its own
-    key (per-sample-keys). Several files are pooled. NaN scores are failures to acquire, which are
-    counted and left out.
+    SCORES are Bob score files, CSV or in four or five columns, from a run in which every sample
+    has its own key (per-sample-keys). Several files are pooled. NaN scores are failures to
+    acquire, which are counted and left out.
     """
     from ..measures import measure
     from ..metrics import Counts
     from ..metrics.unlinkability import d_sys_of, distributions, maximal_linkability_of
-    from ..report.distributions import Panel, save_distributions
+    from ..report.distributions import PLOT, Panel, save_distributions
 
     if output.suffix.lower() not in (".pdf", ".png", ".svg"):
         raise InputError(f"The plot {output} must be a .pdf, .png or .svg file.")
+    PLOT.claim(output, [*scores, mated, non_mated])
     counts = Counts.of(*_acquired(*_read(scores, mated, non_mated, encoding)))
     d_sys = d_sys_of(counts, omega)
     maximal = maximal_linkability_of(counts)
@@ -79,7 +80,7 @@ def _read(
     from ..readers import read_score_list, read_scores
 
     if files and not (mated or non_mated):
-        parts = [read_scores(path, encoding) for path in files]
+        parts = [read_scores(path, encoding, click.echo) for path in files]
         return [np.concatenate(side) for side in zip(*parts, strict=True)]
     if mated and non_mated and not files:
         return [read_score_list(path, encoding) for path in (non_mated, mated)]
