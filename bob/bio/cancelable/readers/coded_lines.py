@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError
-from .text import DELIMITERS, _delimiter
+from .text import DELIMITERS, find_delimiter
 
 MAX_LINES = 2**27
 MAX_CELLS_A_LINE = 64
@@ -62,7 +62,7 @@ def read_coded_lines(path: Path, encoding: str) -> CodedLines:
         for block in _blocks(file):
             if delimiter is None:
                 preview = block[:_LONGEST_LINE].splitlines(keepends=True)[:_PREVIEW_LINES]
-                delimiter = _delimiter(preview, DELIMITERS)
+                delimiter = find_delimiter(preview, DELIMITERS)
             lines = _split(block, delimiter)
             widths.append(np.asarray(pc.list_value_length(lines).fill_null(0)))
             if widths[-1].max() > MAX_CELLS_A_LINE or sum(map(len, widths)) > MAX_LINES + 1:

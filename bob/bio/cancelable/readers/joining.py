@@ -83,8 +83,9 @@ def _require_same_order(ours: Labels, theirs: Labels, pairs: list[tuple[str, str
         counters = is_counter(a, x), is_counter(b, y)
         if any(counters) and not (all(counters) and set(x) == set(y)):
             continue
-        if missing := sorted(set(x.tolist()) - set(y.tolist())):
+        stems = set(map(_stem, y.tolist()))
+        if missing := [name for name in x.tolist() if _stem(name) not in stems]:
             fault = f"lacks {len(missing):,} of the samples in {a!r}, such as {missing[0]!r}"
         else:
-            fault = "numbers the rows in another order" if is_unique(y) else "names a sample twice"
+            fault = f"does not agree with {a!r}" if is_unique(y) else "names a sample twice"
         raise InputError(f"its column {b!r} {fault}. {_BY_ROW} --samples names another column.")

@@ -73,7 +73,7 @@ def _of_fields(document: dict[str, Any], options: Options) -> Columns:
     if _holds(main, (int, float)):
         return _transposed([document])
     if isinstance(main, list):
-        if "columns" in document and main is document.get("data"):  # pandas' orient="split"
+        if "columns" in document and "data" in document:  # pandas' orient="split"
             return _transposed([dict(zip(document["columns"], row, strict=True)) for row in main])
         return {k: v for k, v in document.items() if isinstance(v, list) and len(v) == len(main)}
     fields = {name: cells for name, cells in document.items() if isinstance(cells, dict)}
