@@ -5,8 +5,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
@@ -114,6 +116,24 @@ def test_key_ids_pass_through_a_pipeline():
     pipeline = make_pipeline(StandardScaler(), BioHash(KEY))
     assert np.array_equal(pipeline.fit_transform(X, biohash__key_ids=labels), expected)
     assert np.array_equal(make_pipeline(BioHash(KEY)).transform(X), BioHash(KEY).transform(X))
+
+
+def test_no_route_changes_key_by_accident():
+    labels = np.array(list("ab") * 20)
+    expected = BioHash(KEY).transform(X, labels)
+    pipeline = make_pipeline(Normalizer(), BioHash(KEY))
+    for fit in (pipeline.fit, pipeline.fit_transform):
+        fit(X, biohash__key_ids=labels)
+        with pytest.raises(InputError, match="another key"):
+            pipeline.transform(X)
+    with config_context(enable_metadata_routing=True):
+        assert np.array_equal(pipeline.fit_transform(X, key_ids=labels), expected)
+        assert np.array_equal(
+            pipeline.fit(X, key_ids=labels).transform(X, key_ids=labels), expected
+        )
+    with pytest.raises(InputError, match="key_ids=labels"):
+        BioHash(KEY).fit_transform(X, labels)
+    assert make_pipeline(BioHash(KEY), KNeighborsClassifier(1)).fit(X, labels).score(X, labels) == 1
 
 
 def test_a_changed_key_or_parameter_is_never_served_from_memory():

@@ -19,6 +19,7 @@ from ..errors import InputError
 from ..schemes import Scheme
 
 _TREE = "tree"
+_NOT_LEARNED = ("n_features_in_", "_wants_key_ids")
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple, set)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, OrderedDict)}
 _LIBRARIES = ("sklearn.", "torch.nn.")
@@ -26,7 +27,7 @@ _LIBRARIES = ("sklearn.", "torch.nn.")
 
 def state_of(scheme: Scheme) -> dict[str, np.ndarray]:
     """The attributes in which a scheme differs from a new one with the same parameters."""
-    new, given = vars(clone(scheme)), {*scheme.get_params(deep=False), "_wants_key_ids"}
+    new, given = vars(clone(scheme)), {*scheme.get_params(deep=False), *_NOT_LEARNED}
     encoder, tree = _Encoder(scheme), {}
     for name, value in sorted(vars(scheme).items()):
         # A network that __init__ makes starts from other weights each time, so it is kept.
@@ -47,7 +48,7 @@ def restore_state(scheme: Scheme, state: dict[str, np.ndarray]) -> Scheme:
     try:
         for name, node in json.loads(str(state.get(_TREE, "{}"))).items():
             scheme.__dict__[name] = _value(node, state, scheme)
-    except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
+    except (ImportError, KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise InputError(
             f"The stored state of {scheme.name} is damaged, or is not of this scheme."
         ) from error
