@@ -132,9 +132,12 @@ def test_it_says_which_attacks_met_which_schemes():
 
 
 def test_other_protocols_follow_briefly_when_they_were_asked_for():
-    text = said(examples.everything())
+    results = examples.everything()
+    examples.add(results, "biohash", "stolen", "fnir_at_fpir_1e-3", 0.4321)
+    text = said(results)
+    assert "43.21" not in text
     for expected in (
-        "BioHash 0.145 97.10",  # minDCF, and accuracy over folds
+        "BioHash 97.10 0.145",  # Accuracy over folds, and minDCF
         "BioHash 94.20 17.40",  # Rank 1, and FNIR
         "BioHash 3.19 2.61",  # At the development threshold
         "BioHash 0.2000 in male 0.100 5.80 in male 2.90 wider",

@@ -128,3 +128,11 @@ def test_a_table_of_attacks_says_when_they_show_nothing():
     results = examples.typical()
     examples.change(results, "biohash:length=32", "inversion_assessed", value=0, note="it failed")
     assert sheet(results, "inversion").Note["BioHash (length=32)"] == "Not assessed: it failed."
+
+
+def test_a_wide_table_is_cut_to_fit_a_terminal():
+    results = examples.typical()
+    for n in range(4, 12):
+        examples.add(results, "biohash", "stolen", f"fnmr_at_fmr_1e-{n}", 0.7 + n / 100)
+    assert max(map(len, text_tables(results).splitlines())) <= 100
+    assert all(f"{70 + n}.00" in said(results) for n in range(4, 12))

@@ -25,7 +25,7 @@ class Measure:
     better
         ``lower``, ``higher``, or empty where neither direction is.
     brief
-        Whether the terminal shows it too, under the answer.
+        Whether the terminal shows it, or the first of its family, under the answer.
     """
 
     title: str
@@ -61,14 +61,15 @@ class Measure:
 
 class _Found(NamedTuple):
     measure: Measure
-    place: int
+    tightness: int
+    declaration: int
 
 
 _declared: dict[re.Pattern[str], Measure] = {}
 
 
 def declare(name: str, shown: Measure) -> None:
-    """Say how a metric is shown. A table's columns come in the order of their declarations.
+    """Say how a metric is shown. Columns at one rate come in the order of their declarations.
 
     A family of metrics has a field in its name and its title: ``{rate}`` (``1e-3``, shown as
     0.1%), ``{count}``, ``{name}``, or ``{metric}`` (another metric, shown by its title). Of the
@@ -84,9 +85,9 @@ def measure(metric: str) -> Measure:
     return _find(metric).measure
 
 
-def place(metric: str) -> int:
-    """A sort key that puts metrics in the order of their declarations."""
-    return _find(metric).place
+def place(metric: str) -> tuple[int, int]:
+    """A sort key: the looser rate first, and then the number of the metric's declaration."""
+    return _find(metric)[1:]
 
 
 def percent(rate: float) -> str:
@@ -102,10 +103,11 @@ def _find(metric: str) -> _Found:
         if (match := pattern.fullmatch(metric))
     ]
     if not matches or metric.endswith(SPREAD):
-        return _Found(Measure(metric, "as in results.csv", better=""), len(_declared))
+        return _Found(Measure(metric, "as in results.csv", better=""), 0, len(_declared))
     _, position, fields, shown = min(matches)
     title = shown.title.format_map({field: _worded(field, text) for field, text in fields.items()})
-    return _Found(replace(shown, title=title), position)
+    tightness = int(fields.get("rate", "0").rpartition("-")[2])
+    return _Found(replace(shown, title=title), tightness, position)
 
 
 def _worded(field: str, text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..measures import Measure, measure
+from ..measures import Measure, measure, place
 from ..results import BASELINE, Figure
 from .cells import Cell, Column, ResultTable, Row, footnotes
 from .kinds import KINDS
@@ -44,11 +44,11 @@ def leaderboard(view: View) -> ResultTable:
 def brief_tables(view: View) -> Iterator[ResultTable]:
     """The main figures of whatever else was asked for, without their small print."""
     for kind in KINDS:
-        metrics = [
-            metric
-            for scenario, metric in view.places(kind)
-            if scenario == view.scenario and measure(metric).brief
-        ]
+        firsts: dict[int, str] = {}
+        for scenario, metric in view.places(kind):
+            if scenario == view.scenario and measure(metric).brief:
+                firsts.setdefault(place(metric)[1], metric)
+        metrics = list(firsts.values())
         rows = [
             Row((view.name(scheme),), [*map(Cell.of, figures)], scheme=scheme)
             for scheme in _in_order(view)

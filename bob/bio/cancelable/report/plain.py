@@ -1,6 +1,7 @@
 """The answer and the tables as text for a terminal."""
 
 import textwrap
+from dataclasses import replace
 
 from tabulate import tabulate
 
@@ -31,7 +32,8 @@ def text_tables(results: Results) -> str:
     """The tables, flags and checks as plain text. Of the inversions it shows the strongest."""
     data = views(results)
     tables = [table for table in all_tables(data) if table.kind != "attacks"]
-    blocks = [*map(_as_text, tables), *filter(None, map(_flags_and_checks, data))]
+    pieces = [piece for table in tables for piece in _narrow_enough(table)]
+    blocks = [*map(_as_text, pieces), *filter(None, map(_flags_and_checks, data))]
     return "\n\n".join([*blocks, _wrapped(NO_PROOF)])
 
 
@@ -45,6 +47,22 @@ def _answer(view: View) -> list[str]:
         _wrapped(" ".join(advice(view)), ""),
         "\n".join(_wrapped(f"! {warning}") for warning in warnings(view)),
     ]
+
+
+def _narrow_enough(table: ResultTable) -> list[ResultTable]:
+    """The table, cut between columns into as many as a terminal needs."""
+    count = len(table.columns)
+    if count == 1 or _excess(_grid(table, "\n", _NARROWEST_LABEL)) <= 0:
+        return [table]
+    halves = (
+        replace(
+            table,
+            columns=table.columns[half],
+            rows=[replace(row, cells=row.cells[half]) for row in table.rows],
+        )
+        for half in (slice(count // 2), slice(count // 2, None))
+    )
+    return [piece for half in halves for piece in _narrow_enough(half)]
 
 
 def _as_text(table: ResultTable, *, stack: bool = True) -> str:
