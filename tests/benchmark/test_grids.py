@@ -1,13 +1,13 @@
 import os
 import signal
 import subprocess
-import sys
 import time
 from itertools import accumulate
 from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster
+from grid_settings import BOB, OWN, configure
 from threadpoolctl import threadpool_limits
 
 from bob.bio.cancelable._runtime import grid
@@ -15,14 +15,7 @@ from bob.bio.cancelable.benchmark import Options, run_benchmark, tasks
 from bob.bio.cancelable.embeddings import Embeddings
 from bob.bio.cancelable.synthetic import population
 
-BOB = str(Path(sys.executable).with_name("bob"))
-OWN = str(Path(__file__).parents[2] / "config" / "my_scheme.py")
 DATA = population()
-
-
-def configure(kind, **settings):
-    lines = [f"[bob.bio.cancelable.{kind}]", *(f"{k} = {v!r}" for k, v in settings.items())]
-    Path(os.environ["XDG_CONFIG_HOME"], "bobrc.toml").write_text("\n".join(lines))
 
 
 def test_any_workers_give_the_same_results_even_if_one_is_killed():
@@ -124,19 +117,3 @@ def test_a_refused_job_stops_the_run(bob, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     configure("slurm", interface="lo")
     bob("bio cancelable benchmark -l cancelable-slurm", fails="refused a job (invalid partition)")
-
-
-@pytest.mark.skipif(
-    not os.environ.get("CANCELABLE_TEST_SLURM"),
-    reason="set CANCELABLE_TEST_SLURM=1, as root, with slurmctld, slurmd and slurm-client",
-)
-def test_a_one_node_slurm_gives_the_same_results(bob):
-    configure("slurm", queue="short", interface="lo", jobs=2)
-    words = ["bio", "cancelable", "benchmark", "-s", "paper", "-s", OWN]
-    alone = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    slurm = ["bash", Path(__file__).with_name("one_node_slurm.sh")]
-    command = [*alone, *slurm, BOB, *words, "-l", "cancelable-slurm", "-o", "grid"]
-    subprocess.run(command, check=True, timeout=900)
-    assert list(Path("logs").glob("cancelable-*.err"))
-    bob("", *words, "-o", "local")
-    assert Path("grid/results.csv").read_bytes() == Path("local/results.csv").read_bytes()

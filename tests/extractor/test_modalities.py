@@ -122,6 +122,7 @@ def test_face_defaults_to_the_archive_of_bob_bio_face(iresnet, shared, tmp_path,
     (tmp_path / "iresnet.py").write_text("from bob.bio.face.pytorch.backbones.iresnet import *")
     (tmp_path / "iresnet100-73e07ba7.pth").symlink_to(iresnet[1])
     monkeypatch.setattr("bob.bio.face.embeddings.pytorch._get_iresnet_file", lambda: tmp_path)
+    configure({"bob_data_dir": tmp_path})
     faces = [np.array(orl(shared, 1, 1))] * 2
     eyes = [None, {"reye": (51, 28), "leye": (53, 63)}]
     unannotated, embedding = ArcFace().transform(faces, eyes)

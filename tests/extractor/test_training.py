@@ -157,3 +157,23 @@ def test_a_short_run_lowers_the_eer_of_unseen_persons(bob, shared):
     after = error_rate(VeinDenseNet("vein.safetensors").transform(images))
     print(f"EER before training {before:.2%}, after {after:.2%}")
     assert after < before
+
+
+def test_timm_names_with_a_tag_are_backbones():
+    from bob.bio.cancelable.extractor.networks import IrisEmbedder
+
+    assert IrisEmbedder("resnet10t.c3_in1k", 32).features == 512
+    for name in ("resnet10t.absent", "hf-hub:timm/resnet10t.c3_in1k"):
+        with pytest.raises(InputError, match="no network"):
+            IrisEmbedder(name, 32)
+
+
+def test_train_replaces_its_own_weights_only_when_asked_and_nothing_else(bob):
+    stored = trained(Path("vein"))
+    Path("mine").write_text("notes")
+    train = "bio cancelable train vein --directory ."
+    bob(f"{train} -o vein", fails="--replace")
+    bob(f"{train} -o vein --replace --start vein", fails="also an input")
+    bob(f"{train} -o mine --replace", fails="never replaced")
+    assert "already" not in bob(f"{train} -o vein --replace", fails="")  # It finds no images.
+    assert Path("vein").read_bytes() == stored

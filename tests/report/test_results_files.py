@@ -91,3 +91,38 @@ def test_damaged_results(tmp_path, name, damage, message):
     (tmp_path / name).write_text(damage((tmp_path / name).read_text()))
     with pytest.raises(InputError, match=message):
         Results.load(tmp_path)
+
+
+def test_a_table_that_lacks_any_row_is_refused(tmp_path):
+    examples.typical().save(tmp_path)
+    lines = (tmp_path / "results.csv").read_bytes().splitlines(keepends=True)
+    for kept in (lines[:1], lines[:-1], lines[:2] + lines[3:]):
+        (tmp_path / "results.csv").write_bytes(b"".join(kept))
+        with pytest.raises(InputError, match="cut short"):
+            Results.load(tmp_path)
+
+
+def test_groups_are_figures_of_their_own(tmp_path):
+    results = examples.empty()
+    results.figures += [
+        Figure("faces", "a", "normal", "fmr", 0.1, group=g) for g in ("=b", "", "a")
+    ]
+    Results.merge([results, results]).save(tmp_path)
+    assert [figure.group for figure in Results.load(tmp_path).figures] == ["", "=b", "a"]
+
+
+@pytest.mark.parametrize("label", ["mine", "mine:length=8"])
+def test_two_versions_of_a_scheme_stay_apart(label):
+    def run(digest, eer):
+        results = examples.empty()
+        examples.add_scheme(results, label, eer=eer)
+        results.schemes = [replace(info, digest=digest) for info in results.schemes]
+        return results
+
+    merged = Results.merge([run("a", 0.01), run("b", 0.04), run("a", 0.01), run("b", 0.04)])
+    second = label.replace("mine", "mine (2)")
+    assert [(s.scheme, s.family) for s in merged.schemes] == [(label, "mine"), (second, "mine (2)")]
+    assert [f for f in merged.figures if f.scheme == label] == run("a", 0.01).figures
+    renamed = [replace(f, scheme=second) for f in run("b", 0.04).figures]
+    assert [f for f in merged.figures if f.scheme == second] == renamed
+    assert len(merged.datasets[0].notes) == 1 and "other code" in merged.datasets[0].notes[0]

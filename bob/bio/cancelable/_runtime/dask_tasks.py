@@ -100,20 +100,26 @@ class _Call:
         return self._function(*self._constants, *inputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Unpickled only as the task runs. A failure before that would be a dying worker.
-        return _Sealed, (cloudpickle.dumps((self._function, self._constants)),)
+        return _load, (cloudpickle.dumps((self._function, self._constants)),)
 
 
-class _Sealed:
-    def __init__(self, pickled: bytes) -> None:
-        self._pickled = pickled
+def _load(pickled: bytes) -> Callable[..., Any]:
+    """Unpickle a call. An error here would kill the worker, so it waits until the task runs."""
+    try:
+        return _Call(*pickle.loads(pickled))
+    except Exception as error:
+        return _Unloadable(pickled, describe(error))
+
+
+class _Unloadable:
+    def __init__(self, pickled: bytes, reason: str) -> None:
+        self._pickled, self._reason = pickled, reason
 
     def __call__(self, *inputs: Any) -> Any:
-        try:
-            function, constants = pickle.loads(self._pickled)
-        except Exception as error:
-            raise _cannot_load(describe(error)) from None
-        return function(*constants, *inputs)
+        raise _cannot_load(self._reason)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load, (self._pickled,)  # A worker may have what the scheduler lacks.
 
 
 def _cannot_load(reason: str) -> InputError:

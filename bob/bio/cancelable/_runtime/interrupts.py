@@ -1,5 +1,6 @@
 """Ctrl-C ends a command promptly, with status 130."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -37,6 +38,7 @@ def interruptible() -> Iterator[None]:
         if deadline.is_alive():
             _stop()
         deadline.start()
+        logging.disable()  # Dask would report every task that is cut off.
         raise KeyboardInterrupt
 
     restore_ctrl_c()
