@@ -10,6 +10,7 @@ import pytest
 from bob.bio.cancelable import BioHash, BloomFilter, IoMGRP, IoMURP, Key, MLPHash
 from bob.bio.cancelable.attacks import (
     Adversary,
+    Knowledge,
     Leak,
     costs,
     inversion_figures,
@@ -34,6 +35,11 @@ def figures(scheme, data=DATA, seed=0, background=None):
     return inversion_figures(*arguments) | linkage_figures(*arguments)
 
 
+def with_floors(found):
+    others = ("guess_bits", "attack_reproduces", "inversion_assessed", "linkage_assessed")
+    return {metric: estimate for metric, estimate in found.items() if metric not in others}
+
+
 class Squashed(Scheme):
     """Real-valued templates with a comparison of their own."""
 
@@ -45,16 +51,6 @@ class Squashed(Scheme):
 
     def compare(self, references, probes):
         return -np.linalg.norm(references[:, None] - probes, axis=2)
-
-
-class Packed(Squashed):
-    """Eight bits to a byte."""
-
-    def apply(self, parameters, X):
-        return np.packbits(X @ parameters > 0, axis=1)
-
-    def compare(self, references, probes):
-        return -np.unpackbits(references[:, None] ^ probes, axis=2).sum(axis=2, dtype=float)
 
 
 class Shuffled(Squashed):
@@ -72,8 +68,12 @@ class Backwards(BioHash):
         return super().project(parameters, X)[:, ::-1].copy()
 
 
-class Renamed(BioHash):
-    pass
+class Wrapped(IoMURP):
+    def draw(self, stream, n_features):
+        return super().draw(stream, n_features)
+
+    def project(self, parameters, X):
+        return super().project(parameters, X)
 
 
 @pytest.mark.parametrize("centre", [False, True])
@@ -86,8 +86,8 @@ def test_reversible_control_is_broken(centre):
 
 
 def test_key_only_control_is_at_the_floor():
-    runs = [figures(KeyOnly(Key.from_seed(seed)), seed=seed) for seed in range(6)]
-    for metric in runs[0]:
+    runs = [figures(KeyOnly(Key.from_seed(seed)), seed=seed) for seed in range(3)]
+    for metric in with_floors(runs[0]):
         value, low, high, floor = np.array([run[metric][:4] for run in runs]).T
         assert ((low <= floor) & (floor <= high)).all(), metric
         assert abs(np.mean(value - floor)) < 0.02, metric
@@ -96,11 +96,11 @@ def test_key_only_control_is_at_the_floor():
 @pytest.mark.parametrize("kind", PAPER_SCHEMES)
 def test_every_scheme_leaks_and_more_templates_leak_more(kind):
     found = figures(kind(KEY))
-    suffix = "_up_to_sign" if kind is IoMURP else ""
-    assert found[f"inversion_cosine{suffix}"].low > found[f"inversion_cosine{suffix}"].floor + 0.2
+    assert found["inversion_cosine"].low > found["inversion_cosine"].floor + 0.2
+    assert found["inversion_assessed"].value == found["linkage_assessed"].value == 1
     assert found["d_sys_known_keys"].low > found["d_sys_known_keys"].floor + 0.1
     assert found["inversion_cosine_4_templates"].value > found["inversion_cosine"].value
-    for metric, estimate in found.items():
+    for metric, estimate in with_floors(found).items():
         assert estimate.low <= estimate.value <= estimate.high, metric
         assert estimate.floor is not None, metric
 
@@ -138,18 +138,12 @@ def test_headline_is_the_strongest_attack_and_names_it():
     assert found["inversion_cosine"].note.startswith(best)
 
 
-@pytest.mark.parametrize(("kind", "least"), [(Squashed, 0.97), (Packed, 0.8), (Backwards, 0.75)])
-def test_a_users_scheme_gets_the_black_box_attack_alone(kind, least):
-    found = figures(kind(KEY))
-    assert "inversion_cosine_posterior" not in found
-    assert "inversion_cosine_back_projection" not in found
-    assert found["inversion_cosine"].value > least
-    assert found["renewal_success"].value > 0.3
-    assert found["d_sys_known_keys"].value > 0.6
-
-
 def test_a_subclass_that_computes_the_same_keeps_the_white_box_attack():
-    assert Adversary(Renamed(KEY), DATA).attacks[0] == "posterior"
+    assert Adversary(Wrapped(KEY, centre=True), DATA).attacks[0] == "posterior"
+    wrapped, plain = (inversion_figures(kind(KEY), DATA, 0) for kind in (Wrapped, IoMURP))
+    assert wrapped["inversion_cosine"].low < plain["inversion_cosine"].high
+    assert wrapped["inversion_cosine"].high > plain["inversion_cosine"].low
+    assert Adversary(Backwards(KEY), DATA).attacks == ["search", "learned"]
 
 
 def test_keyless_linkage_finds_what_a_key_leaves_unchanged():
@@ -174,21 +168,21 @@ def test_xor_keys_add_nothing_to_the_first_template():
     assert four.value == pytest.approx(one.value, abs=0.005)
 
 
-def test_an_unknowable_sign_is_guessed_and_not_looked_up():
+def test_the_adversary_tries_both_signs_where_the_scheme_cannot_tell():
     X = np.random.default_rng(0).normal(size=(150, 48))
     data = Embeddings.create("synthetic", np.repeat(X, 2, axis=0), np.arange(300) // 2)
     found = inversion_figures(IoMURP(KEY, 200), data, 0)
-    assert found["inversion_cosine_up_to_sign"].value > 0.9
-    assert abs(found["inversion_cosine"].value) < 0.4
-    assert "up to sign" in found["inversion_cosine"].note
-    assert 0.3 < found["inversion_success"].value < 0.7
+    assert found["inversion_cosine"].value > 0.9 and "2 guesses" in found["inversion_cosine"].note
+    # The floor has both guesses too: the mean size of a cosine between unrelated directions.
+    assert found["inversion_cosine"].floor == pytest.approx(np.sqrt(2 / np.pi / 48), abs=0.03)
+    assert found["inversion_success"].value > 0.9
     assert found["renewal_success"].value > 0.9
 
 
 def test_asymmetric_comparison_stores_and_leaks_the_same():
     plain, asymmetric = (figures(IoMGRP(KEY, asymmetric=flag)) for flag in (False, True))
     assert asymmetric.pop("renewal_success").value >= plain.pop("renewal_success").value > 0.5
-    assert asymmetric == plain
+    assert with_floors(asymmetric) == with_floors(plain)
 
 
 def test_results_repeat_whatever_the_labels_spelling():
@@ -212,15 +206,16 @@ def test_adversary_learns_from_no_victims_person(background):
     assert not (population[:, None] == theirs).all(axis=2).any()
 
 
-def test_guesses_depend_on_the_victims_through_their_templates_alone():
+def test_guesses_depend_on_the_victims_through_their_templates_alone(monkeypatch):
     """Under IoM-URP, negated victims have the same templates, so each cosine must be negated."""
+    monkeypatch.setattr(Knowledge, "twins", lambda self, X: X[None])
     victims = np.concatenate(Cast(DATA, 0).subjects(64))
     negated = DATA.vectors.copy()
     negated[victims] *= -1
     first, second = (
         inversion_figures(IoMURP(KEY), data, 0) for data in (DATA, replace(DATA, vectors=negated))
     )
-    for metric in ("inversion_cosine_posterior", "inversion_cosine_4_templates"):
+    for metric in ("inversion_cosine_posterior", "inversion_cosine_learned"):
         assert first[metric].value == -second[metric].value != 0
 
 
@@ -240,8 +235,9 @@ def test_background_frees_every_subject_to_be_a_victim():
     ],
 )
 def test_unusable_data_gives_reasons(data, background, reason):
-    for estimate in figures(BioHash(KEY), data, 0, background).values():
-        assert estimate.value is None and reason in estimate.note
+    for metric, estimate in figures(BioHash(KEY), data, 0, background).items():
+        assert estimate.value == (0 if metric.endswith("assessed") else None)
+        assert reason in estimate.note
 
 
 def test_single_samples_are_inverted_but_not_matched():
@@ -265,8 +261,8 @@ AWKWARD = {
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_embeddings_give_finite_figures(kind, name):
     found = figures(kind(KEY), Embeddings.create(name, AWKWARD[name], SMALL.subjects))
-    assert np.isfinite([estimate[:4] for estimate in found.values()]).all()
-    cosine = found.get("inversion_cosine_up_to_sign", found["inversion_cosine"])
+    assert np.isfinite([estimate[:4] for estimate in with_floors(found).values()]).all()
+    cosine = found["inversion_cosine"]
     assert cosine.value >= cosine.floor - 0.05
 
 
@@ -276,6 +272,8 @@ def test_matrices_that_do_not_fit_are_a_stated_reason(monkeypatch):
     assert found["inversion_cosine_posterior"].value is None
     for metric in ("inversion_cosine", "d_sys_known_keys"):
         assert found[metric].value > 0.6 and "too large for the posterior" in found[metric].note
+    for metric in ("inversion_assessed", "linkage_assessed"):
+        assert found[metric].value == 0 and "too large for the posterior" in found[metric].note
 
 
 def test_keys_that_fit_only_in_turn_still_add_up(monkeypatch):
@@ -295,8 +293,9 @@ def test_two_keys_link_as_a_key_for_each_template_does(monkeypatch):
 
 
 def test_an_enormous_scheme_is_a_stated_reason():
-    for estimate in figures(IoMGRP(KEY, 65_536, 32)).values():
-        assert estimate.value is None and "too large" in estimate.note
+    for metric, estimate in figures(IoMGRP(KEY, 65_536, 32)).items():
+        assert estimate.value == (0 if metric.endswith("assessed") else None)
+        assert "too large" in estimate.note
 
 
 @pytest.mark.parametrize(

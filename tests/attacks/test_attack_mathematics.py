@@ -20,6 +20,7 @@ from bob.bio.cancelable.embeddings import Embeddings
 from bob.bio.cancelable.metrics import d_sys
 from bob.bio.cancelable.protocol import Pairs
 from bob.bio.cancelable.schemes import Reversible
+from bob.bio.cancelable.system import System
 
 KEY = Key.from_seed(0)
 
@@ -164,7 +165,10 @@ def test_best_xor_word_matches_a_search_of_all_words():
     common = [np.einsum("ibk,jbk->ijb", filters, filters[..., np.arange(8) ^ w]) for w in range(8)]
     weights = filters.sum(axis=2)
     expected = (2 * np.max(common, axis=0) / (weights[:, None] + weights)).sum(axis=2)
-    assert np.allclose(keyless_scores(scheme, templates)["best XOR word for each block"], expected)
+    assert np.allclose(
+        keyless_scores(System.fit(scheme, None, 60), templates)["best XOR word for each block"],
+        expected,
+    )
 
 
 def test_worst_link_is_named_and_equals_plain_d_sys():

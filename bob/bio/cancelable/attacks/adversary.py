@@ -7,13 +7,12 @@ import numpy as np
 from ..embeddings import Embeddings
 from ..errors import InputError
 from ..schemes import Scheme
-from . import back_projection
-from .channels import CHANNELS
+from ..system import System
+from .base import Attack, Found
 from .knowledge import Knowledge, Leak
-from .learned import learned
-from .posterior import posterior
-
-_MAX_WORK = 2**40
+from .own import own_attacks
+from .registry import BUILT_IN
+from .symmetries import directions
 
 
 class Adversary:
@@ -22,16 +21,21 @@ class Adversary:
     Parameters
     ----------
     scheme
-        With its key. If it centres, a copy of it is fitted on ``population``.
+        With its key. If it is trained, a copy of it is fitted on ``population``; a
+        :class:`~bob.bio.cancelable.system.System` is taken as it is.
     population
         Embeddings of other persons than the victims.
     seed
-        For the draws of the learned attack.
+        For the attacks' draws.
+    effort
+        How many times their usual work the attacks may do.
+    own
+        Your subclasses of :class:`Attack`.
 
     Attributes
     ----------
     attacks
-        The names of the attacks that can run, the usually strongest first.
+        The names of the attacks that can run, the usually strongest first, and yours last.
     skipped
         For each attack that suits the scheme but cannot run, the reason.
 
@@ -46,58 +50,78 @@ class Adversary:
     True
     """
 
-    def __init__(self, scheme: Scheme, population: Embeddings, seed: int = 0) -> None:
-        self.knowledge = knowledge = Knowledge(scheme, population, seed)
-        affordable = {}
-        if knowledge.design in CHANNELS:
-            affordable["posterior"] = knowledge.cost.keys_at_once > 0
-        if knowledge.design in back_projection.DESIGNS:
-            affordable["back_projection"] = knowledge.cost.row * knowledge.d <= _MAX_WORK
-        self.attacks = [name for name in affordable if affordable[name]] + ["learned"]
-        self.skipped = {
-            name: f"the scheme is too large for the {title(name)}"
-            for name in affordable
-            if not affordable[name]
-        }
+    def __init__(
+        self,
+        scheme: Scheme | System,
+        population: Embeddings,
+        seed: int = 0,
+        *,
+        effort: int = 1,
+        own: Sequence[type[Attack]] = (),
+    ) -> None:
+        self.knowledge = knowledge = Knowledge(scheme, population, seed, effort)
+        self.arsenal: dict[str, Attack] = {}
+        self.skipped: dict[str, str] = {}
+        needless: set[str] = set()
+        for kind in (*BUILT_IN, *own_attacks(own)):
+            if kind.name in needless and effort == 1:
+                continue
+            attack = kind()
+            suits = attack.applies(knowledge)
+            if isinstance(suits, str):
+                self.skipped[kind.name] = suits
+            elif suits:
+                self.arsenal[kind.name] = attack
+                needless.update(attack.supersedes(knowledge))
+        self.attacks = list(self.arsenal)
 
     def invert(
         self, leaks: Sequence[Leak], attack: str | None = None, effort: int | None = None
     ) -> np.ndarray:
         """One embedding of length 1 for each victim, from their templates in all the ``leaks``.
 
-        ``attack`` is by default the first of :attr:`attacks`. ``effort`` replaces the default
-        number of rounds of the posterior attack, or of draws of the learned one.
+        ``attack`` is by default the first of :attr:`attacks`. ``effort`` replaces the number of
+        the posterior attack's rounds, the learned attack's draws, or the queries of each climb.
         """
-        attack = self.attacks[0] if attack is None else attack
-        return next(self.stages(leaks, [len(leaks)], attack, effort))
+        return next(self.stages(leaks, [len(leaks)], attack, effort)).guesses
 
     def stages(
-        self, leaks: Sequence[Leak], counts: Sequence[int], attack: str, effort: int | None = None
-    ) -> Iterator[np.ndarray]:
+        self,
+        leaks: Sequence[Leak],
+        counts: Sequence[int],
+        attack: str | None = None,
+        effort: int | None = None,
+    ) -> Iterator[Found]:
         """:meth:`invert` for the first few leaks, for each of the ascending ``counts``."""
-        if attack not in self.attacks:
-            raise InputError(f"attack must be one of {', '.join(self.attacks)}, not {attack!r}.")
-        knowledge, leaks = self.knowledge, self.knowledge.checked(leaks)
-        if attack == "learned":
-            estimates = (learned(knowledge, leaks[:count], effort) for count in counts)
-        else:
-            steps = (
-                posterior(knowledge, leaks, effort)
-                if attack == "posterior"
-                else back_projection.back_projection(knowledge, leaks)
-            )
-            estimates = (estimate for count, estimate in enumerate(steps, 1) if count in counts)
-        return map(knowledge.embeddings, estimates)
+        if not self.attacks:
+            raise InputError(f"No attack can run: {'; '.join(self.skipped.values())}.")
+        name = self.attacks[0] if attack is None else attack
+        if name not in self.attacks:
+            raise InputError(f"attack must be one of {', '.join(self.attacks)}, not {name!r}.")
+        leaks = self.knowledge.checked(leaks)
+        shape = len(leaks[0].templates), self.knowledge.d
+        stages = self.arsenal[name].stages(self.knowledge, leaks, counts, effort)
+        return (found._replace(guesses=_checked(name, found.guesses, shape)) for found in stages)
 
     def blind_guess(self) -> np.ndarray:
         """The best single guess without a template: the population's mean direction."""
-        return self.knowledge.embeddings(self.knowledge.prior.mean[None])
+        return self.knowledge.blind_guess()
 
-    def mirrored(self, guesses: np.ndarray) -> np.ndarray:
-        """The other embedding with the same template, for a scheme that is blind to the sign."""
-        return self.knowledge.embeddings(-self.knowledge.prepared(guesses))
+    def share(self) -> float:
+        """The share of the usual number of victims that all attacks can afford."""
+        return min((attack.share(self.knowledge) for attack in self.arsenal.values()), default=1)
 
 
 def title(attack: str) -> str:
     """What a note calls an attack."""
     return f"{attack.replace('_', '-')} attack"
+
+
+def _checked(attack: str, guesses: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    guesses = np.asarray(guesses)
+    if guesses.shape != shape or guesses.dtype.kind not in "iuf" or not np.isfinite(guesses).all():
+        raise InputError(
+            f"The {title(attack)} must return finite numbers of shape {shape}, one embedding for "
+            f"each victim; it gave {guesses.dtype} of shape {guesses.shape}, or NaN."
+        )
+    return directions(guesses.astype(float))

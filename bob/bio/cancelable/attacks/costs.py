@@ -1,12 +1,18 @@
 """What a scheme costs to attack, counted and not timed, so that results repeat on any machine."""
 
-from typing import NamedTuple, Self
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ..metrics.estimate import NotAvailable
-from ..schemes import OrthogonalMap, QuantisedScheme, Scheme
+from ..schemes import OrthogonalMap, QuantisedScheme
+from ..schemes.inputs import unit_rows
 from ..schemes.maps import keyed_maps
+from ..system import System
+from ..system.kinds import tried_rows
+from ..system.records import arrays_of
 
 MAX_VALUES = 2**23
 """Most numbers in one intermediate array."""
@@ -16,6 +22,11 @@ MAX_WEIGHTS = 2**26
 
 _FEWEST_ROWS = 32
 _DRAW = 32  # A random number, or a step outside BLAS, takes as long as this many multiply-adds.
+_GATHER = 96  # So does fetching a value by its index,
+_READING = 150  # a symbol's share in a round of the search,
+_LINE = 40_000  # a line of Python,
+_DECISION = 2_500_000  # and a decision, unless the scheme states its ``pair_cost``.
+_TRIED_ROWS = 8
 
 
 class Cost(NamedTuple):
@@ -33,6 +44,10 @@ class Cost(NamedTuple):
         Multiply-adds to build the matrices.
     scratch
         Numbers held for a while during that.
+    query, reading, pair
+        Multiply-adds for a search to protect a row, to read its template, and to compare a pair.
+    named
+        Whether a record is made of named arrays.
     """
 
     features: int
@@ -40,28 +55,49 @@ class Cost(NamedTuple):
     values: int
     building: int
     scratch: int
+    query: int
+    reading: int
+    pair: int
+    named: bool
 
     @classmethod
-    def of(cls, scheme: Scheme, d: int) -> Self:
-        """Measure a scheme on rows of ``d`` features, unless it is too large for any attack."""
+    def of(cls, system: System) -> Self:
+        """Measure a system, unless it is too large for any attack."""
+        system = system.anew()
+        scheme, d = system.scheme, system.n_features
         parameters = scheme.parameters(d)
         maps = keyed_maps(parameters)
-        row = np.linspace(-1, 2, d, dtype=np.float32)[None]
-        projects = isinstance(scheme, QuantisedScheme)
-        step = scheme.project if projects else scheme.apply  # type: ignore[attr-defined]
-        width = np.size(step(parameters, row / np.linalg.norm(row)))
-        values = max(d, width, *(part.n_out for part in maps))
+        rows = unit_rows(tried_rows(d)[0][:_TRIED_ROWS])
+        record = system.enrol(rows[:1], seed=0).values
+        length = width = sum(array.size for array in arrays_of(record))
+        if isinstance(scheme, QuantisedScheme):
+            width = np.size(scheme.project(parameters, rows[:1]))
+        values = max(d, width, *(own.n_out for own in maps))
         if values * _FEWEST_ROWS > MAX_VALUES:
             raise NotAvailable(f"the scheme is too large to attack: {values:,} values for each row")
-        weights = sum(part.n_in * part.n_out for part in maps)
+        weights = sum(own.n_in * own.n_out for own in maps)
         rotations = [
-            (part.n_in * max(part.n_in, part.n_out), part.n_out)
-            for part in maps
-            if isinstance(part, OrthogonalMap)
+            (own.n_in * max(own.n_in, own.n_out), own.n_out)
+            for own in maps
+            if isinstance(own, OrthogonalMap)
         ]
         building = _DRAW * weights + sum(size * steps for size, steps in rotations)
         scratch = 2 * max((size for size, _ in rotations), default=0)
-        return cls(d, weights, values, building, scratch)
+        learned = [value for name, value in vars(scheme).items() if name.endswith("_")]
+        query = weights + _DRAW * values + _work_in([parameters, learned])
+        query += _python_work(lambda n: system.enrol(rows[:n], seed=0))
+        reading, named = _LINE + _READING * length, bool(record.dtype.names)
+        return cls(
+            d,
+            weights,
+            values,
+            building,
+            scratch,
+            query,
+            reading,
+            _pair(system, rows, length),
+            named,
+        )
 
     @property
     def row(self) -> int:
@@ -86,3 +122,48 @@ class Cost(NamedTuple):
     def keys_at_once(self) -> int:
         """How many keys' matrices fit in memory together; none for the largest schemes."""
         return max(MAX_WEIGHTS * 5 // 4 - self.scratch, 0) // max(self.weights, 1)
+
+
+def _work_in(thing: Any) -> int:
+    """What it takes to use each number in some arrays once: as a weight, or as an index."""
+    if isinstance(thing, np.ndarray):
+        return thing.size * (_GATHER if thing.dtype.kind in "ui" and thing.itemsize > 1 else 1)
+    if isinstance(thing, dict | list | tuple):
+        return sum(map(_work_in, thing.values() if isinstance(thing, dict) else thing))
+    return 0
+
+
+def _pair(system: System, rows: np.ndarray, length: int) -> int:
+    """The work of one comparison."""
+    scheme = system.scheme
+    if hasattr(scheme, "pair_cost") or not scheme.writes("compare"):
+        return int(getattr(scheme, "pair_cost", length))
+    references, probes = system.enrol(rows, seed=0), system.query(rows)
+    own = _python_work(lambda n: system.match(references[:1], probes[:n]))
+    return max(own + _DRAW * length, _DECISION * system.info.decides)
+
+
+def _python_work(run: Callable[[int], Any]) -> int:
+    """The work that each further row causes in Python, by counting the lines that run.
+
+    It is rounded to a power of two, since libraries' versions differ in a line or two.
+    """
+    run(_TRIED_ROWS)  # The first call may compile, import or draw.
+    lines = 0
+
+    def count(*_: Any) -> Any:
+        nonlocal lines
+        lines += 1
+        return count
+
+    totals, earlier = [], sys.gettrace()
+    for rows in (_TRIED_ROWS // 2, _TRIED_ROWS):
+        lines = 0
+        sys.settrace(count)
+        try:
+            run(rows)
+        finally:
+            sys.settrace(earlier)
+        totals.append(lines)
+    each = max(totals[1] - totals[0], 0) // (_TRIED_ROWS // 2)
+    return _LINE * (1 << each.bit_length() >> 1)

@@ -1,33 +1,38 @@
 """The figures of the stolen scenario. The victims' embeddings stay here, with the referee."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from functools import cached_property, partial
 
 import numpy as np
 
-from ..comparators import Cosine
 from ..embeddings import Embeddings
 from ..metrics import Estimate
 from ..metrics.estimate import NotAvailable, or_reason
 from ..schemes import Scheme
 from ..schemes.inputs import unit_rows
-from .acceptance import Attempts, System, success_rate
+from ..system import System
+from .acceptance import Attempts, Gate, success_rate
 from .adversary import Adversary, title
+from .assessment import assessed, not_assessed, reproduced
 from .base import Attack
-from .costs import Cost
+from .guessing import guess_bits
 from .intervals import mean_estimate
-from .knowledge import Leak
+from .knowledge import VICTIMS_SECRETS, Knowledge, Leak
+from .oracle import Oracle
+from .score_leak import from_scores, queries
 from .victims import Cast
-
-Measure = Callable[[np.ndarray], np.ndarray]
 
 VICTIMS = 64
 
-_IMPOSTORS = 512
+_FEWEST_VICTIMS = 16
+_IMPOSTORS, _IMPOSTOR_WORK = 512, 2**36
 _KEY_IDS = (None, "second", "third", "fourth")
 _MULTIPLES = {2: "inversion_cosine_2_templates", 4: "inversion_cosine_4_templates"}
-_UP_TO_SIGN = "inversion_cosine_up_to_sign"
-_METRICS = ("inversion_cosine", "inversion_success", "renewal_success", *_MULTIPLES.values())
+_METRICS = (
+    *("inversion_cosine", "inversion_success", "renewal_success"),
+    *(*_MULTIPLES.values(), "attack_reproduces", "guess_bits"),
+)
+_SCORE_LEAK = "score_leak_cosine"
 
 
 def inversion_figures(
@@ -42,95 +47,124 @@ def inversion_figures(
 ) -> dict[str, Estimate]:
     """What an adversary who has the key recovers from the templates of a seeded set of victims.
 
-    The adversary learns from ``background``, or else from the other persons of ``data``.
+    The adversary learns from ``background``, or else from the other persons of ``data``. See
+    :class:`Adversary` for ``effort`` and ``own``. ``score_leak`` adds the attack on scores alone,
+    which is the only one on the unprotected system, the scheme None.
 
     Returns
     -------
     An estimate for each metric. Where the data cannot support one, its note says why.
     """
-    if scheme is None:
-        return {}
+    asked = [*(() if scheme is None else _METRICS), *[_SCORE_LEAK] * score_leak]
     try:
-        trial = _Trial(scheme, data, seed, background)
-    except NotAvailable as reason:
-        return dict.fromkeys(_METRICS, Estimate(None, note=str(reason)))
-    return trial.figures()
-
-
-class _Trial:
-    def __init__(
-        self, scheme: Scheme, data: Embeddings, seed: int, background: Embeddings | None
-    ) -> None:
         cast = Cast(data, seed, background)
-        affordable = Cost.of(scheme, data.vectors.shape[1]).rows_at_once
-        victims = cast.subjects(min(VICTIMS, affordable // len(_KEY_IDS)))
-        self.adversary = Adversary(scheme, cast.population(victims), seed)
-        self.knowledge = self.adversary.knowledge
+        population = cast.population(cast.subjects(VICTIMS))
+        if scheme is None:
+            knowledge = Knowledge(
+                System.unprotected(data.vectors.shape[1]), population, seed, effort
+            )
+            return {
+                name: or_reason(_Referee(knowledge, cast, data, 1).score_leak) for name in asked
+            }
+        adversary = Adversary(scheme, population, seed, effort=effort, own=own)
+        referee = _Referee(adversary.knowledge, cast, data, adversary.share())
+        figures = referee.inversion(adversary)
+    except NotAvailable as reason:
+        figures = dict.fromkeys(asked, Estimate(None, note=str(reason)))
+        return figures | (
+            {} if scheme is None else {"inversion_assessed": not_assessed(str(reason))}
+        )
+    return figures | ({_SCORE_LEAK: or_reason(referee.score_leak)} if score_leak else {})
+
+
+class _Referee:
+    def __init__(self, knowledge: Knowledge, cast: Cast, data: Embeddings, share: float) -> None:
+        self.knowledge, cost = knowledge, knowledge.cost
+        count = min(max(int(share * VICTIMS), _FEWEST_VICTIMS), cost.rows_at_once // len(_KEY_IDS))
+        victims = cast.subjects(count)
         self.victims = data.take([rows[0] for rows in victims])
         self.truth = unit_rows(self.victims.vectors)
         self.has_second = np.array([len(rows) > 1 for rows in victims])
         self.seconds = data.take([rows[1] for rows in victims if len(rows) > 1])
-        self.impostors = data.take(np.sort(cast.firsts[: min(_IMPOSTORS, 2 * affordable)]))
-        self.blind_guess = self.adversary.blind_guess()
-        self.leaks = [Leak(self.knowledge.protect(self.victims.vectors, k), k) for k in _KEY_IDS]
+        count = min(
+            _IMPOSTORS, 2 * cost.rows_at_once, int((_IMPOSTOR_WORK / cost.pair) ** 0.5) + 64
+        )
+        self.impostors = data.take(np.sort(cast.firsts[:count]))
+        self.blind = knowledge.twins(knowledge.blind_guess())
+
+    @cached_property
+    def server(self) -> Oracle:
+        return self.knowledge.under(None, VICTIMS_SECRETS)
+
+    @cached_property
+    def templates(self) -> np.ndarray:
+        return self.server.enrol(self.victims.vectors)
+
+    def inversion(self, adversary: Adversary) -> dict[str, Estimate]:
+        leaks = [Leak(self.templates)] + [
+            Leak(self.knowledge.under(key_id, VICTIMS_SECRETS).enrol(self.victims.vectors), key_id)
+            for key_id in _KEY_IDS[1:]
+        ]
+        figures = {"guess_bits": or_reason(partial(self._guess_bits, adversary))}
+        skipped = {name: Estimate(None, note=why) for name, why in adversary.skipped.items()}
+        figures |= {f"inversion_cosine_{name}": estimate for name, estimate in skipped.items()}
+        if not adversary.attacks:
+            reason = "; ".join(adversary.skipped.values())
+            missing = dict.fromkeys(_METRICS, Estimate(None, note=reason))
+            return missing | figures | {"inversion_assessed": not_assessed(reason)}
         # Each attack waits after one template, so the one that holds matrices starts last.
-        self.stages = {
-            name: self.adversary.stages(self.leaks, [1, *_MULTIPLES], name)
-            for name in reversed(self.adversary.attacks)
+        stages = {
+            name: adversary.stages(leaks, [1, *_MULTIPLES], name)
+            for name in reversed(adversary.attacks)
         }
-        self.guesses = {name: next(stages) for name, stages in self.stages.items()}
-
-    def figures(self) -> dict[str, Estimate]:
-        each = {name: self._mean(self._cosines, guesses) for name, guesses in self.guesses.items()}
-        each |= {name: Estimate(None, note=why) for name, why in self.adversary.skipped.items()}
-        best, nearest = self._strongest(self._cosines), self._strongest(self._either_sign)
-        notes = [f"{title(best)} on {len(self.truth)} victims", *self.adversary.skipped.values()]
-        notes += self._sign_notes(self.guesses[nearest])
-        figures = {"inversion_cosine": each[best]._replace(note="; ".join(notes))}
+        found = {name: next(stages[name]) for name in stages}
+        each = {name: self._cosine(found[name].guesses) for name in adversary.attacks}
+        best = max(each, key=lambda name: each[name].value or 0)
+        note = f"{title(best)} on {len(self.truth)} victims"
+        figures["inversion_cosine"] = self._cosine(found[best].guesses, note).noting(
+            *adversary.skipped.values()
+        )
         figures |= {f"inversion_cosine_{name}": estimate for name, estimate in each.items()}
-        if self.knowledge.sign_blind:
-            note = f"{title(nearest)}; the better of the two guesses that give the same template"
-            figures[_UP_TO_SIGN] = self._mean(self._either_sign, self.guesses[nearest], note)
-        return figures | self._successes(self.guesses[nearest]) | self._multiples(nearest)
+        figures |= self._successes(found[best].guesses)
+        for (count, metric), later in zip(_MULTIPLES.items(), stages[best], strict=True):
+            note = f"{title(best)} on one embedding under {count} keys"
+            figures[metric] = self._cosine(later.guesses, note)
+        check = partial(reproduced, self.knowledge, self.server, self.templates, self.truth)
+        share, fittest = max((float(check(found[name]).mean()), name) for name in found)
+        figures["attack_reproduces"] = Estimate(share, note=title(fittest))
+        ran = [*adversary.attacks, *["guessing"] * (figures["guess_bits"].value is not None)]
+        return figures | {"inversion_assessed": assessed(adversary, share, ran)}
 
-    def _strongest(self, measure: Measure) -> str:
-        return max(self.guesses, key=lambda name: measure(self.guesses[name]).mean())
+    def score_leak(self) -> Estimate:
+        guesses = from_scores(self.knowledge, self.server, self.templates)
+        count = queries(self.knowledge.effort)
+        return self._cosine(guesses, f"after {count:,} queries for each of {len(guesses)} victims")
 
-    def _cosines(self, guesses: np.ndarray) -> np.ndarray:
-        return (guesses * self.truth).sum(axis=1).clip(-1, 1)
-
-    def _either_sign(self, guesses: np.ndarray) -> np.ndarray:
-        if not self.knowledge.sign_blind:
-            return self._cosines(guesses)
-        return np.maximum(self._cosines(guesses), self._cosines(self.adversary.mirrored(guesses)))
-
-    def _sign_notes(self, guesses: np.ndarray) -> list[str]:
-        if not self.knowledge.sign_blind:
-            return []
-        return [f"sign guessed from the prior, {self._either_sign(guesses).mean():.3f} up to sign"]
-
-    def _mean(self, measure: Measure, guesses: np.ndarray, note: str = "") -> Estimate:
-        values, blind = measure(guesses), measure(self.blind_guess)
-        return mean_estimate(values, blind, self.victims.persons, note)
+    def _cosine(self, guesses: np.ndarray, note: str = "") -> Estimate:
+        """Where the scheme has symmetries, the nearest of a guess's twins counts."""
+        values, blind = (
+            (twins * self.truth).sum(axis=2).max(axis=0).clip(-1, 1)
+            for twins in (self.knowledge.twins(guesses), self.blind)
+        )
+        twins = f"the best of {len(self.blind)} guesses that have one template"
+        estimate = mean_estimate(values, blind, self.victims.persons, note, (-1, 1))
+        return estimate.noting(twins) if len(self.blind) > 1 else estimate
 
     def _successes(self, guesses: np.ndarray) -> dict[str, Estimate]:
-        renew = partial(self.knowledge.protect, key_id="renewed")
-        comparator = self.knowledge.scheme.bulk_comparator()
-        systems = {
-            "inversion_success": System(np.asarray, np.asarray, Cosine()),
-            "renewal_success": System(renew, partial(renew, probes=True), comparator),
+        knowledge, rows = self.knowledge, self.has_second
+        oracles = {
+            "inversion_success": Oracle(System.unprotected(knowledge.d), None, [0]),
+            "renewal_success": knowledge.under("renewed", VICTIMS_SECRETS),
         }
-        rows = self.has_second
-        attempts = Attempts(guesses[rows], self.truth[rows], self.seconds, self.blind_guess)
+        twins = knowledge.twins(guesses)[:, rows]
+        attempts = Attempts(twins, self.blind, self.truth[rows], self.seconds)
         return {
-            metric: or_reason(partial(success_rate, system, attempts, self.impostors))
-            for metric, system in systems.items()
+            metric: or_reason(partial(success_rate, oracle, attempts, self.impostors))
+            for metric, oracle in oracles.items()
         }
 
-    def _multiples(self, attack: str) -> dict[str, Estimate]:
-        figures = {}
-        for (count, metric), guesses in zip(_MULTIPLES.items(), self.stages[attack], strict=True):
-            notes = [f"{title(attack)} on one embedding under {count} keys"]
-            note = "; ".join(notes + self._sign_notes(guesses))
-            figures[metric] = self._mean(self._cosines, guesses, note)
-        return figures
+    def _guess_bits(self, adversary: Adversary) -> Estimate:
+        gate, leak = Gate.of(self.server, self.impostors), Leak(self.templates)
+        tries = {title(n): a.tries(self.knowledge, leak) for n, a in adversary.arsenal.items()}
+        others = {name: np.asarray(own, float) for name, own in tries.items() if own is not None}
+        return guess_bits(self.knowledge, gate, self.templates, self.victims.persons, others)

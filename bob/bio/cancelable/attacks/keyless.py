@@ -4,19 +4,49 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from .._runtime.compute import kernel
-from ..comparators import BloomDistance, Comparator, Cosine, EqualSymbols
-from ..schemes import QuantisedScheme, Scheme
+from ..comparators import Cosine, EqualSymbols
+from ..errors import InputError
+from ..system import System
 from .channels.bloom import marked_words
 
 _MAX_SYMBOLS = 256
+_DIRECT = "direct comparison"
 
 
-def keyless_scores(scheme: Scheme, templates: np.ndarray) -> dict[str, np.ndarray]:
-    """By name, how each function that suits the templates scores all pairs of them."""
+def keyless_scores(system: System, records: np.ndarray) -> dict[str, np.ndarray]:
+    """By name, how each function that suits the records scores all pairs of them.
+
+    A scheme adds functions of its own with a method ``linkage_scores(records)``.
+    """
+    scores = {}
+    for field in records.dtype.names or [""]:
+        templates = (records[field] if field else records).reshape(len(records), -1)
+        for name, matrix in _of_any_array(templates).items():
+            scores[f"{name} of {field}" if field else name] = matrix
+    scheme, info = system.scheme, system.info
+    # Probes are never stored, so a comparator that needs them is of no use here; nor is a key.
+    if not (info.live_probes or info.keyed):
+        scores[_DIRECT] = system.matcher().compare(records, records)
+    if size := getattr(scheme.comparator, "filter_size", 0) * (not records.dtype.names):
+        words, real = marked_words(records.reshape(len(records), -1, size))
+        counts = real.sum(axis=2)
+        scores["block weights"] = _nearness(counts)
+        scores["best XOR word for each block"] = _best_xor(words, counts, size)
+    if hasattr(scheme, "linkage_scores"):
+        for name, matrix in scheme.linkage_scores(records).items():
+            scores[name] = np.asarray(matrix, float)
+            if scores[name].shape != (len(records),) * 2 or not np.isfinite(matrix).all():
+                raise InputError(
+                    f"linkage_scores() must give a finite score for each pair: {name}."
+                )
+    return scores
+
+
+def _of_any_array(templates: np.ndarray) -> dict[str, np.ndarray]:
     whole = templates.dtype.kind in "ui"
     symbols = whole and templates.min() >= 0 and templates.max() < _MAX_SYMBOLS
     scores = {
-        "direct comparison": _of_templates(scheme, symbols).compare(templates, templates),
+        _DIRECT: (EqualSymbols() if symbols else Cosine()).compare(templates, templates),
         "weights": _nearness(templates.sum(axis=1, dtype=float, keepdims=True)),
     }
     if not symbols:
@@ -24,20 +54,7 @@ def keyless_scores(scheme: Scheme, templates: np.ndarray) -> dict[str, np.ndarra
     elif templates.max() > 1:
         histograms = [np.bincount(row.astype(int), minlength=_MAX_SYMBOLS) for row in templates]
         scores["symbol histograms"] = _nearness(np.array(histograms))
-    if isinstance(scheme.comparator, BloomDistance):
-        size = scheme.comparator.filter_size
-        words, real = marked_words(templates.reshape(len(templates), -1, size))
-        counts = real.sum(axis=2)
-        scores["block weights"] = _nearness(counts)
-        scores["best XOR word for each block"] = _best_xor(words, counts, size)
     return scores
-
-
-def _of_templates(scheme: Scheme, symbols: bool) -> Comparator:
-    """The scheme's own comparator, unless that needs probes, which are never stored."""
-    if scheme.asymmetric or type(scheme).probe not in (Scheme.probe, QuantisedScheme.probe):
-        return EqualSymbols() if symbols else Cosine()
-    return scheme.bulk_comparator()
 
 
 def _nearness(summaries: np.ndarray) -> np.ndarray:

@@ -1,22 +1,31 @@
 """All that an adversary has. No victim's embedding is part of it."""
 
 from collections.abc import Sequence
-from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from .._runtime.compute import one_thread_each
 from ..embeddings import Embeddings
 from ..errors import InputError
 from ..protocol import codes
-from ..schemes import PAPER_SCHEMES, IoMURP, Reversible, Scheme
-from ..schemes.inputs import unit_rows
+from ..schemes import Scheme
+from ..schemes.inputs import unit_rows, whole
+from ..system import System
 from .costs import Cost
+from .designs import design_of
+from .oracle import ROWS_AT_ONCE, Oracle
 from .prior import Prior, excess_mean, with_marginals
+from .readings import Reading, best_reading
+from .symmetries import Symmetry, centred, symmetries, uncentred
 
-_BUILT_IN = (*PAPER_SCHEMES, Reversible)
-_COMPUTATION = ("draw", "project", "apply", "prepare", "parameters", "transform")
+MAX_EFFORT = 100
+VICTIMS_SECRETS = 2
+"""The referee enrols victims with these ``secrets``, and no attack does."""
+
+_TRIED_ROWS = 128
+_FEW_ROWS = 16
 
 
 class Leak(NamedTuple):
@@ -27,25 +36,53 @@ class Leak(NamedTuple):
 
 
 class Knowledge:
-    """A scheme with its key, and embeddings of other persons, on which it is centred if asked.
-
-    Attacks estimate *prepared* rows, which are centred if the scheme centres.
+    """A scheme with its key, and embeddings of other persons, on which a trained one is fitted.
 
     Attributes
     ----------
-    design
-        The built-in scheme that computes what this one does, if there is one.
+    system, scheme
+        The fitted system, and its scheme.
+    population
+        The other persons' embeddings.
+    d
+        Features in an embedding.
+    effort
+        How many times its usual work an attack may do.
     """
 
-    def __init__(self, scheme: Scheme, population: Embeddings, seed: int) -> None:
-        self.scheme = copy(scheme).fit(population.vectors) if scheme.centre else scheme
+    def __init__(
+        self, scheme: Scheme | System, population: Embeddings, seed: int, effort: int = 1
+    ) -> None:
         self.population, self.seed = population, seed
-        self.d = population.vectors.shape[1]
-        self.cost = Cost.of(self.scheme, self.d)
-        self.design = _design(scheme)
-        self._offset = self.scheme.mean_ if scheme.centre else np.zeros(self.d, np.float32)
-        self._length = self.protect(population.vectors[:1]).shape[1]
-        self._draws = np.empty((0, self.d), np.float32)
+        self.effort = whole("effort", effort, 1, MAX_EFFORT)
+        self.d = d = population.vectors.shape[1]
+        self.system = scheme if isinstance(scheme, System) else System.fit(scheme, population, d)
+        self.scheme = self.system.scheme
+        self.cost = Cost.of(self.system)
+        self._centre = self.scheme.mean_ if self.scheme.centre else np.zeros(d, np.float32)
+        self._form = self.under(None).enrol(population.vectors[:1])
+        self._draws = np.empty((0, d), np.float32)
+
+    def under(self, key_id: str | None, secrets: int = 0) -> Oracle:
+        """The system under a key ID, with ``enrol(X)`` and ``scores(templates, X)``.
+
+        A randomised scheme draws other values for each number of ``secrets``.
+        """
+        rows = min(ROWS_AT_ONCE, self.cost.rows_at_once)
+        return Oracle(self.system, key_id, [self.seed, secrets], rows)
+
+    def rng(self, *purpose: int) -> np.random.Generator:
+        """Random numbers that depend on the seed and on ``purpose`` alone."""
+        return np.random.default_rng([self.seed, *purpose])
+
+    def samples(self, count: int, *purpose: int) -> np.ndarray:
+        """Made-up embeddings like the population's; other ones for each ``purpose``."""
+        return self.embeddings(self._like_population(count, self.rng(4, *purpose)))
+
+    @cached_property
+    def strangers(self) -> np.ndarray:
+        """A few :meth:`samples`."""
+        return self.samples(min(_TRIED_ROWS, self.cost.rows_at_once // 2), 2)
 
     @cached_property
     def prior(self) -> Prior:
@@ -53,69 +90,78 @@ class Knowledge:
         X, persons = unit_rows(self.population.vectors), codes(self.population.persons)
         if not persons.any():
             raise InputError("The adversary's population must hold at least two persons.")
-        return Prior.fit(unit_rows(X - excess_mean(X, persons) - self._offset), persons)
+        with (
+            one_thread_each()
+        ):  # A search magnifies the last bit, which varies with BLAS's threads.
+            return Prior.fit(unit_rows(X - excess_mean(X, persons) - self._centre), persons)
+
+    @cached_property
+    def design(self) -> Scheme | None:
+        """A scheme of a built-in class that computes what this one does, if there is one."""
+        return design_of(self.system, self.population.vectors[:_FEW_ROWS])
+
+    @cached_property
+    def reading(self) -> Reading:
+        """How best to tell that an embedding is near a template."""
+        with one_thread_each():
+            known = self.samples(len(self.strangers), 1)
+            return best_reading(self.under(None), known, self.strangers)
+
+    @cached_property
+    def symmetries(self) -> list[Symmetry]:
+        """Maps to other embeddings that have the same templates."""
+        centres = [self._centre]
+        if self.scheme.writes("fit"):  # It may well centre.
+            centres.append(unit_rows(self.population.vectors).mean(axis=0))
+        return symmetries(self.reading, self.samples(_FEW_ROWS, 1), centres)
 
     @property
     def sign_blind(self) -> bool:
-        """Whether a prepared row and its negative are known to give the same template."""
-        return self.design is IoMURP and self.scheme.order % 2 == 0
+        """Whether a prepared row and its negative give the same template."""
+        return any((symmetry.signs < 0).all() for symmetry in self.symmetries)
+
+    def twins(self, X: np.ndarray) -> np.ndarray:
+        """The embeddings, then all that the scheme cannot tell from them, along a first axis."""
+        return np.array([X, *(symmetry(X) for symmetry in self.symmetries)])
 
     def checked(self, leaks: Sequence[Leak]) -> list[Leak]:
         """The leaks as arrays, if they hold the scheme's templates for one set of victims."""
         arrays = [Leak(np.asarray(templates), key_id) for templates, key_id in leaks]
-        shapes = {leak.templates.shape for leak in arrays}
-        if len(shapes) != 1 or any(shape[1:] != (self._length,) or 0 in shape for shape in shapes):
+        forms = {(leak.templates.shape, leak.templates.dtype.names) for leak in arrays}
+        shape, names = self._form.shape[1:], self._form.dtype.names
+        if len(forms) != 1 or any(
+            own[1:] != shape or not own or 0 in own or fields != names for own, fields in forms
+        ):
+            form = f"the arrays {', '.join(names)}" if names else f"{shape[0]} symbols"
             raise InputError(
-                f"Every leak must have a template of {self._length} symbols for each victim; "
-                f"their shapes are {sorted(shapes)}."
+                f"Every leak must have a template of {form} for each victim; "
+                f"their shapes are {sorted(own for own, _ in forms)}."
             )
         return arrays
 
     def draws(self, count: int) -> np.ndarray:
         """Seeded prepared rows like the population's."""
-        if len(self._draws) != count:
-            draws = unit_rows(self.prior.draws(count, np.random.default_rng([self.seed, 3])))
-            if self.population.vectors.min() >= 0:  # A Gaussian would get many signs wrong.
-                real = unit_rows(self.population.vectors)
-                draws = self.prepared(with_marginals(self.embeddings(draws), real))
-            self._draws = draws
-        return self._draws
+        draws = self._draws
+        if len(draws) != count:
+            self._draws = draws = self._like_population(count, self.rng(3))
+        return draws
 
     def prepared(self, X: np.ndarray) -> np.ndarray:
-        """Embeddings as prepared rows."""
-        return unit_rows(unit_rows(X) - self._offset)
+        """Embeddings as the rows that the scheme is applied to: centred, if it centres."""
+        return centred(X, self._centre)
 
     def embeddings(self, prepared: np.ndarray) -> np.ndarray:
         """Undo :meth:`prepared`. A row shorter than 1, an unsure one, stays nearer the mean."""
-        if self.scheme.centre:
-            prepared = prepared / np.linalg.norm(prepared, axis=1, keepdims=True).clip(1)
-            along = prepared @ self._offset
-            radius = np.sqrt((along**2 + 1 - self._offset @ self._offset).clip(0)) - along
-            prepared = self._offset + radius[:, None] * prepared
-        return directions(prepared)
+        return uncentred(prepared, self._centre)
 
-    def protect(self, X: np.ndarray, key_id: str | None = None, probes: bool = False) -> np.ndarray:
-        """Templates, or probes, under one key."""
-        scheme = copy(self.scheme)  # The matrices that it builds go when it does.
-        step = scheme.probe if probes else scheme.transform
-        batches = np.split(X, range(self.cost.rows_at_once, len(X), self.cost.rows_at_once))
-        return np.concatenate(
-            [step(rows, None if key_id is None else [key_id] * len(rows)) for rows in batches]
-        )
+    def blind_guess(self) -> np.ndarray:
+        """The best single guess without a template: the population's mean direction."""
+        return self.embeddings(self.prior.mean[None])
 
-
-def directions(estimates: np.ndarray) -> np.ndarray:
-    """The rows at length 1. An estimate without a direction is still an attempt."""
-    empty = ~estimates.any(axis=1, keepdims=True)
-    return unit_rows(np.where(empty, 1, estimates) if empty.any() else estimates)
-
-
-def _design(scheme: Scheme) -> type[Scheme] | None:
-    for design in _BUILT_IN:
-        if isinstance(scheme, design) and all(
-            name not in vars(scheme)
-            and getattr(type(scheme), name, None) is getattr(design, name, None)
-            for name in _COMPUTATION
-        ):
-            return design
-    return None
+    @one_thread_each()
+    def _like_population(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        draws = unit_rows(self.prior.draws(count, rng))
+        if self.population.vectors.min() >= 0:  # A Gaussian would get many signs wrong.
+            real = unit_rows(self.population.vectors)
+            draws = self.prepared(with_marginals(self.embeddings(draws), real))
+        return draws

@@ -1,4 +1,4 @@
-"""The black-box attack: protect draws from the prior under the key, and regress them on that."""
+"""The learned attack: protect draws from the prior under the key, and regress them on that."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -6,12 +6,14 @@ from functools import partial
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
+from .base import Found, StagedAttack
 from .costs import MAX_VALUES
 from .knowledge import Knowledge, Leak
+from .readings import Reading, Scores
 
 Encoding = Callable[[np.ndarray], np.ndarray]
 
-_DRAWS = 4096
+_DRAWS, _BRIEF_DRAWS = 4096, 1024
 _MIN_DRAWS = 256
 _MAX_UNKNOWNS = 2048
 _MAX_BYTES = 2**26
@@ -20,17 +22,38 @@ _RIDGES = (1e-3, 0.3, 3)  # In units of the features' total variance.
 _MAX_SYMBOLS = 256
 
 
-def learned(knowledge: Knowledge, leaks: Sequence[Leak], draws: int | None = None) -> np.ndarray:
+class Learned(StagedAttack):
+    """For any scheme whose templates can be read without its comparator."""
+
+    def applies(self, knowledge: Knowledge) -> bool:
+        return not (knowledge.cost.named and isinstance(knowledge.reading, Scores))
+
+    def brief_steps(self, knowledge: Knowledge) -> int:
+        return _BRIEF_DRAWS * knowledge.effort
+
+    def stages(
+        self,
+        knowledge: Knowledge,
+        leaks: Sequence[Leak],
+        counts: Sequence[int],
+        steps: int | None = None,
+    ) -> Iterator[Found]:
+        draws = max(steps or _DRAWS * knowledge.effort, _MIN_DRAWS)
+        for count in counts:
+            yield Found(knowledge.embeddings(_estimates(knowledge, leaks[:count], draws)))
+
+
+def _estimates(knowledge: Knowledge, leaks: Sequence[Leak], draws: int) -> np.ndarray:
     """Estimates from all the leaks together.
 
     Draws that are held out choose how to read the templates, and how strongly to regularise.
     """
-    draws = max(draws or _DRAWS, _MIN_DRAWS)
-    victims, budget = np.hstack([leak.templates for leak in leaks]), draws * _WORK_PER_DRAW
+    plain = partial(Reading.values, knowledge.reading)
+    victims, budget = np.hstack([plain(leak.templates) for leak in leaks]), draws * _WORK_PER_DRAW
     affordable = min(budget // knowledge.cost.row, _MAX_BYTES // victims[0].nbytes)
     X = knowledge.draws(min(draws, max(affordable, _MIN_DRAWS), MAX_VALUES // knowledge.d))
     embeddings = knowledge.embeddings(X)
-    known = np.hstack([knowledge.protect(embeddings, leak.key_id) for leak in leaks])
+    known = np.hstack([plain(knowledge.under(leak.key_id).enrol(embeddings)) for leak in leaks])
     checks = len(X) // 16
     queries = np.vstack([known[:checks], victims])
     mean = knowledge.prior.mean
@@ -49,7 +72,7 @@ def _encodings(templates: np.ndarray) -> Iterator[Encoding]:
         if 1 < high - low < _MAX_SYMBOLS:
             yield partial(_one_hot, symbols=np.arange(low, high + 1))
         if high >= _MAX_SYMBOLS // 2:
-            yield lambda part: np.unpackbits(np.ascontiguousarray(part).view(np.uint8), axis=1)
+            yield lambda rows: np.unpackbits(np.ascontiguousarray(rows).view(np.uint8), axis=1)
 
 
 def _one_hot(templates: np.ndarray, symbols: np.ndarray) -> np.ndarray:

@@ -8,21 +8,26 @@ import numpy as np
 from ..comparators import Cosine
 from ..embeddings import Embeddings
 from ..metrics import Estimate
-from ..metrics.estimate import or_reason
+from ..metrics.estimate import NotAvailable, or_reason
 from ..protocol import Pairs
 from ..schemes import Scheme
+from ..system import System
 from .adversary import Adversary, title
-from .base import Attack
+from .assessment import assessed, not_assessed, reproduced
+from .base import Attack, Found
+from .climbing import repeatably
 from .costs import Cost
 from .keyless import keyless_scores
-from .knowledge import Knowledge, Leak
+from .knowledge import VICTIMS_SECRETS, Knowledge, Leak
+from .registry import BUILT_IN
 from .victims import MIN_PERSONS, Cast
 from .worst_link import worst_d_sys
 
-_DRAWS = 1024  # For the learned attack, when it starts afresh at every template.
-_FEWEST_ROWS = 24
+_FEWEST_ROWS, _FEWEST_INVERTED_ROWS = 24, 48
 _INVERTED_ROWS, _INVERTED_SAMPLES = 128, 4
-_KEYLESS_ROWS, _KEYLESS_SAMPLES = 720, 6
+_KEYLESS_ROWS, _KEYLESS_ROWS_OF_DECISIONS, _KEYLESS_SAMPLES = 720, 240, 6
+_CHECKED_ROWS = 24
+_KEYS_IN_THREADS = 16  # If fewer keys' matrices fit in memory, they are attacked in turn.
 _WORK = 2**39  # Multiply-adds for each figure.
 
 
@@ -37,66 +42,125 @@ def linkage_figures(
 ) -> dict[str, Estimate]:
     """How well an adversary links the templates of a seeded set of victims.
 
+    The arguments are those of :func:`inversion_figures`.
+
     Returns
     -------
-    ``d_sys_known_keys``, for inverting each template with its key and comparing the results, and
-    ``d_sys_keyless``, the worst of the linkage functions that need no key.
+    ``d_sys_known_keys``, for inverting each template with its key and comparing the results;
+    ``d_sys_keyless``, the worst of the linkage functions that need no key; and
+    ``linkage_assessed``.
     """
-    measures = {"d_sys_known_keys": _with_known_keys, "d_sys_keyless": _keyless}
-    return {
-        metric: or_reason(partial(measure, scheme, data, seed, background))
-        for metric, measure in measures.items()
-    }
+    keyless = or_reason(partial(_keyless, scheme, data, seed, background))
+    try:
+        cast = Cast(data, seed, background)
+        population = cast.population(cast.victims(_INVERTED_SAMPLES, _INVERTED_ROWS))
+        adversary = Adversary(scheme, population, seed, effort=effort, own=own)
+        known, verdict = _with_known_keys(adversary, cast, data)
+    except NotAvailable as reason:
+        known, verdict = Estimate(None, note=str(reason)), not_assessed(str(reason))
+    if verdict.value and keyless.value is None:
+        verdict = not_assessed(keyless.note)
+    return {"d_sys_known_keys": known, "d_sys_keyless": keyless, "linkage_assessed": verdict}
 
 
 def _with_known_keys(
-    scheme: Scheme, data: Embeddings, seed: int, background: Embeddings | None
-) -> Estimate:
-    cost = Cost.of(scheme, data.vectors.shape[1])
-    rows = min(_INVERTED_ROWS, cost.rows_at_once // 2)
-    victims, population = _chosen(Cast(data, seed, background), data, _INVERTED_SAMPLES, rows)
-    adversary = Adversary(scheme, population, seed)
-    notes = list(adversary.skipped.values())
-    if cost.inversion * _INVERTED_ROWS <= _WORK:
-        effort = _DRAWS if adversary.attacks[0] == "learned" else None
-        references = probes = np.vstack(
-            [_recovered(adversary, x[None], str(i), effort) for i, x in enumerate(victims.vectors)]
-        )
-    else:
-        references, probes = (_recovered(adversary, victims.vectors, k, None) for k in "ab")
+    adversary: Adversary, cast: Cast, data: Embeddings
+) -> tuple[Estimate, Estimate]:
+    knowledge, notes = adversary.knowledge, list(adversary.skipped.values())
+    rows = max(int(adversary.share() * _INVERTED_ROWS), _FEWEST_INVERTED_ROWS)
+    victims = _rows(cast, data, _INVERTED_SAMPLES, min(rows, knowledge.cost.rows_at_once // 2))
+    built_in = [name for name in adversary.attacks if name in {kind.name for kind in BUILT_IN}]
+    names = built_in[:1] + [name for name in adversary.attacks if name not in built_in]
+    if not names:
+        raise NotAvailable("; ".join(notes))
+    each_key = knowledge.cost.inversion * _INVERTED_ROWS <= _WORK * knowledge.effort
+    if not each_key:
         notes.append("to save time, two keys in all, one for each side of every pair")
+    scores: dict[str, np.ndarray] = {}
+    shares = []
+    for name in names:
+        if each_key:
+            threads = name in built_in and knowledge.cost.keys_at_once >= _KEYS_IN_THREADS
+            references, share = _under_own_keys(adversary, name, victims.vectors, threads)
+            probes = references
+        else:
+            (references, checks), (probes, _) = (
+                _recovered(adversary, name, victims.vectors, key_id, None) for key_id in "ab"
+            )
+            share = float(checks.mean())
+        shares.append(share)
+        scores |= _links(knowledge, title(name), references, probes)
+    return _worst(scores, victims, notes), assessed(adversary, max(shares), [*names, "keyless"])
+
+
+def _under_own_keys(
+    adversary: Adversary, name: str, X: np.ndarray, threads: bool
+) -> tuple[np.ndarray, float]:
+    """The guesses, and the share of the templates that they reproduce."""
+    steps = adversary.arsenal[name].brief_steps(adversary.knowledge)
+    checked = max(len(X) // _CHECKED_ROWS, 1)
+
+    def recover(i: int) -> tuple[np.ndarray, np.ndarray]:
+        return _recovered(adversary, name, X[i : i + 1], str(i), steps, check=i % checked == 0)
+
+    # The first row has the attack prepare what all share, which it spreads over threads itself.
+    first, rest = recover(0), range(1, len(X))
+    guesses, checks = zip(first, *(repeatably if threads else map)(recover, rest), strict=True)
+    return np.vstack(guesses), float(np.concatenate(checks).mean())
+
+
+def _recovered(
+    adversary: Adversary,
+    name: str,
+    X: np.ndarray,
+    key_id: str,
+    steps: int | None,
+    check: bool = True,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Protect the rows, and hand the adversary the templates alone."""
+    knowledge = adversary.knowledge
+    oracle = knowledge.under(key_id, VICTIMS_SECRETS)
+    templates = oracle.enrol(X)
+    found: Found = next(adversary.stages([Leak(templates, key_id)], [1], name, steps))
+    checks = reproduced(knowledge, oracle, templates, X, found) if check else np.empty(0, bool)
+    return found.guesses, checks
+
+
+def _links(
+    knowledge: Knowledge, name: str, references: np.ndarray, probes: np.ndarray
+) -> dict[str, np.ndarray]:
+    """How alike the guesses are, as embeddings and as the scheme sees them."""
     centre = references.mean(axis=0)
+    twins = [Cosine().compare(references - centre, X - centre) for X in knowledge.twins(probes)]
     # If all guesses are alike, rounding errors that follow the rows' order must not count.
-    scores = Cosine().compare(references - centre, probes - centre).round(4)
-    if adversary.knowledge.sign_blind:
-        scores = abs(scores - 0.5)
-    return _worst({title(adversary.attacks[0]): scores}, victims, notes)
+    scores = {name: np.max(twins, axis=0).round(4)}
+    # A scheme may ignore more than signs, and then guesses of one subject differ in the rest.
+    if knowledge.design is None and knowledge.reading.responds:
+        oracle = knowledge.under("common")
+        scores[f"{name} and one key"] = oracle.scores(oracle.enrol(references), probes).round(6)
+    return scores
 
 
 def _keyless(
     scheme: Scheme, data: Embeddings, seed: int, background: Embeddings | None
 ) -> Estimate:
-    affordable = _WORK // Cost.of(scheme, data.vectors.shape[1]).fresh_key
-    rows = min(max(affordable, _FEWEST_ROWS), _KEYLESS_ROWS)
-    victims, population = _chosen(Cast(data, seed, background), data, _KEYLESS_SAMPLES, rows)
-    fitted = Knowledge(scheme, population, seed).scheme
-    templates = fitted.transform(victims.vectors, range(len(victims)))
-    return _worst(keyless_scores(fitted, templates), victims, [])
+    cast = Cast(data, seed, background)
+    population = cast.population(cast.victims(_KEYLESS_SAMPLES, _KEYLESS_ROWS))
+    system = System.fit(scheme, population, data.vectors.shape[1])
+    cost = Cost.of(system)
+    most = _KEYLESS_ROWS_OF_DECISIONS if system.info.decides else _KEYLESS_ROWS
+    affordable = min(_WORK // cost.fresh_key, int((_WORK / cost.pair) ** 0.5))
+    victims = _rows(cast, data, _KEYLESS_SAMPLES, min(max(affordable, _FEWEST_ROWS), most))
+    records = system.enrol(victims.vectors, range(len(victims)), [seed, VICTIMS_SECRETS])
+    return _worst(keyless_scores(system, records.values), victims, [])
 
 
-def _chosen(cast: Cast, data: Embeddings, samples: int, rows: int) -> tuple[Embeddings, Embeddings]:
-    """The victims' rows, and the adversary's."""
-    victims = cast.victims(min(samples, rows // MIN_PERSONS), rows)
-    population = cast.population(victims)
-    return data.take(np.concatenate(victims)), population
-
-
-def _recovered(adversary: Adversary, X: np.ndarray, key_id: str, effort: int | None) -> np.ndarray:
-    """Protect the rows, and hand the adversary the templates alone."""
-    return adversary.invert([Leak(adversary.knowledge.protect(X, key_id), key_id)], effort=effort)
+def _rows(cast: Cast, data: Embeddings, samples: int, rows: int) -> Embeddings:
+    return data.take(np.concatenate(cast.victims(min(samples, rows // MIN_PERSONS), rows)))
 
 
 def _worst(scores: dict[str, np.ndarray], victims: Embeddings, notes: list[str]) -> Estimate:
     name, estimate = worst_d_sys(scores, Pairs(victims.subjects, victims.persons, "all"))
     among = f", the worst of {len(scores)} functions," if len(scores) > 1 else ""
-    return estimate._replace(note="; ".join([f"{name}{among} on {len(victims)} templates", *notes]))
+    note = f"{name}{among} on {len(victims)} templates"
+    return estimate._replace(note=note).noting(*notes)

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from collections.abc import Iterable
 from importlib.metadata import entry_points
 from typing import Any
@@ -9,13 +10,22 @@ from typing import Any
 from ..errors import InputError
 from ..schemes.catalogue import run_file
 from .base import Attack
+from .registry import BUILT_IN
 
 ENTRY_POINT_GROUP = "bob.bio.cancelable.attack"
 
 
 def own_attacks(words: Iterable[str | os.PathLike | type[Attack]]) -> tuple[type[Attack], ...]:
     """The attacks that Python files, names of entry points, or classes stand for."""
-    return tuple(dict.fromkeys(kind for word in words for kind in _classes(word)))
+    kinds = tuple(dict.fromkeys(kind for word in words for kind in _classes(word)))
+    taken = {kind.name for kind in BUILT_IN}
+    for kind in kinds:
+        if not (isinstance(kind.name, str) and re.fullmatch(r"[^\W\d]\w*", kind.name)):
+            raise InputError(f"An attack's name is a word such as my_attack, not {kind.name!r}.")
+        if kind.name in taken:
+            raise InputError(f"The name {kind.name!r} is taken; give your attack another `name`.")
+        taken.add(kind.name)
+    return kinds
 
 
 def _classes(word: Any) -> list[type[Attack]]:

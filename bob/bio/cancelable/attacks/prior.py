@@ -41,10 +41,24 @@ class Prior:
             variances = isotonic_regression(variances, y_min=least, increasing=False)
         return cls(X.mean(axis=0), axes, np.asarray(variances, np.float32), max(float(rest), least))
 
+    @property
+    def breadth(self) -> float:
+        """How many axes matter, as if those varied equally."""
+        others = len(self.mean) - len(self.axes)
+        total = self.variances.sum() + others * self.rest
+        return float(total**2 / (np.square(self.variances).sum() + others * self.rest**2))
+
     def draws(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random rows."""
         noise = rng.standard_normal((count, len(self.mean)), np.float32)
         return self.mean + self._scaled(noise, np.sqrt(self.variances), np.sqrt(self.rest))
+
+    def distances(self, X: np.ndarray) -> np.ndarray:
+        """Each row's squared Mahalanobis distance from the mean."""
+        away = X - self.mean
+        return (away * self._scaled(away, 1 / self.variances, np.float32(1 / self.rest))).sum(
+            axis=1
+        )
 
     def given(self, evidence: Belief) -> Belief:
         """The posterior's mean and average variance."""
@@ -59,7 +73,9 @@ class Prior:
         expected = self.given(Belief(np.zeros_like(evidence.shift), evidence.precision)).shift
         return np.copysign(np.float32(1), (expected * evidence.shift).sum(axis=1, keepdims=True))
 
-    def _scaled(self, X: np.ndarray, along: np.ndarray, rest: np.ndarray) -> np.ndarray:
+    def _scaled(
+        self, X: np.ndarray, along: np.ndarray, rest: np.ndarray | np.floating
+    ) -> np.ndarray:
         return rest * X + ((X @ self.axes.T) * (along - rest)) @ self.axes
 
 

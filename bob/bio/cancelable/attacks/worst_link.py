@@ -4,7 +4,9 @@ import numpy as np
 
 from ..comparators import FunctionComparator
 from ..metrics import Counts, Estimate, Tally
+from ..metrics.outliers import usual_range
 from ..metrics.unlinkability import d_sys_of, distributions
+from ..metrics.verdicts import with_chance
 from ..protocol import Pairs
 from ..scoring import BINS, tally
 
@@ -20,7 +22,7 @@ def worst_d_sys(scores: dict[str, np.ndarray], pairs: Pairs) -> tuple[str, Estim
     tallies = {name: _tally(matrix, pairs) for name, matrix in scores.items()}
     name = max(tallies, key=lambda name: _d_sys(tallies[name].counts))
     chance = np.max([_shuffled(matrix, pairs.subjects) for matrix in scores.values()], axis=0)
-    return name, d_sys_of(tallies[name])._replace(floor=float(chance.mean()))
+    return name, with_chance(d_sys_of(tallies[name]), chance)
 
 
 def _tally(matrix: np.ndarray, pairs: Pairs) -> Tally:
@@ -36,11 +38,12 @@ def _d_sys(counts: Counts) -> float:
 def _shuffled(matrix: np.ndarray, subjects: np.ndarray) -> list[float]:
     """D_sys for each of a series of shuffles, which is the same for every matrix."""
     upper = np.triu_indices(len(matrix), 1)
-    scores = matrix[upper]
+    scores, mates = matrix[upper], np.array(np.nonzero(np.triu(subjects[:, None] == subjects, 1)))
+    low, high = usual_range(scores, matrix[*mates])
+    scores = scores.clip(low - (high - low) / 8, high + (high - low) / 8)
     levels = np.zeros(matrix.shape, int)
     levels[upper] = np.rint((scores - scores.min()) / (np.ptp(scores) or 1) * (BINS - 1))
     everything = np.bincount(levels[upper], minlength=BINS)
-    mates = np.array(np.nonzero(np.triu(subjects[:, None] == subjects, 1)))
     rng, results = np.random.default_rng(0), []
     for _ in range(_SHUFFLES):
         earlier, later = np.sort(rng.permutation(len(matrix))[mates], axis=0)

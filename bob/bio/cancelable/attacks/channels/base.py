@@ -32,6 +32,10 @@ class Channel:
         """Revise :attr:`message`, given a posterior that includes it."""
         self.message = self.message.towards(self._revised(posterior))
 
+    def preimages(self) -> np.ndarray | None:
+        """Rows that give the templates, where the mean of all such rows does not."""
+        return None
+
     def _revised(self, posterior: Belief) -> Belief:
         raise NotImplementedError
 

@@ -35,6 +35,9 @@ class BloomChannel(Channel):
             self._filters.append(_Filters(parameters, templates, self.message.shift.shape[1]))
         return True
 
+    def preimages(self) -> np.ndarray:
+        return self._filters[0].in_any_order()
+
     def _revised(self, posterior: Belief) -> Belief:
         x = posterior.without(self.message)
         mean, variance = x.mean, x.variance
@@ -62,6 +65,14 @@ class _Filters:
         self._bits = ((words[..., None] >> np.arange(word_size)[::-1]) & 1).astype(np.float32)
         self._padding = np.where(real, 0, -np.inf).astype(np.float32)[:, :, None]
         self.log_odds = np.zeros((len(templates), d), np.float32)
+
+    def in_any_order(self) -> np.ndarray:
+        """Signs that spell each block's words, the first of them as often as there is room."""
+        places = np.arange(self._features.shape[1])
+        words = np.where(places < np.isfinite(self._padding).sum(axis=3), places, 0)
+        signs = np.zeros_like(self.log_odds)
+        signs[:, self._features] = 2 * np.take_along_axis(self._bits, words[..., None], 2) - 1
+        return signs
 
     def revised(self, log_odds: np.ndarray) -> np.ndarray:
         """The bits' log odds, with these filters' part in them brought up to date."""
