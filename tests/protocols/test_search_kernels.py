@@ -117,6 +117,7 @@ def test_listed_pairs_of_the_other_comparators(filters):
     rows, columns = rng.integers(0, 30, (2, 100))
     for comparator, references, probes, matrix in [
         (Cosine(), real, real, (1 + unit @ unit.T) / 2),
+        (Cosine(), real * np.float32(1e30), real.astype(float), (1 + unit @ unit.T) / 2),
         (BloomDistance(16), bits, bits, bloom(bits, bits)),
         (Asymmetric(), bits, real, (1 + signs @ centred.T) / 2),
     ]:

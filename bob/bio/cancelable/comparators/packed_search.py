@@ -26,6 +26,7 @@ FAR = 2**31 - 1
 """A distance beyond any real one."""
 
 _AHEAD = 4096  # Bytes by which the fetching of memory runs ahead.
+_PAIRS_AHEAD = 16
 _TURNED_FOR = 3  # From this many probes on, a tile repays its turning.
 
 
@@ -148,6 +149,7 @@ def _listed_distances(
 ) -> np.ndarray:
     out = np.empty(len(rows), np.int32)
     for i in range(len(rows)):
+        prefetch(b, columns[min(i + _PAIRS_AHEAD, len(rows) - 1)] * b.shape[1])
         row, column, total = np.uint64(rows[i]), np.uint64(columns[i]), np.uint64(0)
         for w in range(np.uint64(a.shape[1])):
             total += popcount(_marks(a[row, w] ^ b[column, w], bits))
