@@ -4,14 +4,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bob.measure
-from bob.bio.cancelable.comparators import EqualSymbols, FunctionComparator
-from bob.bio.cancelable.identification import Gallery
+from bob.bio.cancelable.comparators import EqualSymbols, FunctionComparator, Sides
+from bob.bio.cancelable.protocol import Pairs
+from bob.bio.cancelable.scoring.gallery import Gallery
 
 
-def searched(comparator, templates, subjects, persons):
-    gallery = Gallery(subjects, persons)
-    sides = comparator, templates[gallery.entries], templates[gallery.probes]
-    return gallery.searches(gallery.probes, gallery.search(gallery.probes, *sides))
+def searched(comparator, templates, subjects, persons, thirds=False):
+    gallery = Gallery(Pairs(subjects, persons))
+    searches = [search for _, search in gallery.splits(0)] if thirds else [gallery.search()]
+    shares = [share for search in searches for share in search.shares(70)]
+    return gallery.searches(
+        [
+            own.run(Sides(comparator, templates[own.entries], templates[own.probes]))
+            for own in shares
+        ]
+    )
 
 
 def by_probe(matrix, subjects, persons):
@@ -40,10 +47,10 @@ def populations(draw, lengths):
 
 
 @settings(max_examples=30)
-@given(populations(st.integers(1, 24)))
-def test_figures_equal_plain_numpy_with_ties(population):
+@given(populations(st.integers(1, 24)), st.booleans())
+def test_figures_equal_plain_numpy_with_ties(population, thirds):
     bits, subjects, persons, _ = population
-    found = searched(EqualSymbols(), bits, subjects, persons)
+    found = searched(EqualSymbols(), bits, subjects, persons, thirds)
     probes = by_probe((bits[:, None] == bits).mean(axis=2), subjects, persons)
     ranks, rates = found.cmc(len(set(subjects)))
     assert rates == pytest.approx([np.mean([credit(*p, rank) for p in probes]) for rank in ranks])

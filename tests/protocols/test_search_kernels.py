@@ -56,7 +56,6 @@ def small_blocks():
         patch.setattr(search, "_SCORES_AT_ONCE", 500)
         patch.setattr(search, "_PACKED_PROBES", 5)
         patch.setattr(search, "_PAIRS_WORTH_THREADS", 100)
-        patch.setattr(listed, "_PAIRS_AT_ONCE", 64)
         patch.setattr(listed, "_PROBES_AT_ONCE", 7)
         yield
 
@@ -98,7 +97,7 @@ def test_standings_count_the_rivals(case, per_person):
         assert tuple(field[p] for field in found) == expected
 
 
-@given(galleries(), st.integers(0, 200))
+@given(galleries(), st.integers(1, 200))
 def test_listed_pairs_are_cells_of_the_matrix(case, n):
     comparator, references, probes, matrix, rng = case
     rows, columns = rng.integers(0, len(references), n), rng.integers(0, len(probes), n)

@@ -26,7 +26,12 @@ def read(tmp_path_factory):
 
 
 def pairs_of(trials):
-    return list(zip(trials.references.tolist(), trials.probes.tolist(), strict=True))
+    return sorted(zip(trials.references.tolist(), trials.probes.tolist(), strict=True))
+
+
+def folds_of(trials):
+    pairs = zip(trials.references, trials.probes, strict=True)
+    return None if trials.folds is None else dict(zip(pairs, trials.folds, strict=True))
 
 
 def written(line, words=("0", "1"), names=VOICES):
@@ -58,7 +63,7 @@ def written(line, words=("0", "1"), names=VOICES):
 )
 def test_forms(read, text):
     trials = read(text)
-    assert pairs_of(trials) == PAIRS
+    assert pairs_of(trials) == sorted(PAIRS)
     assert (trials.n_mated, trials.n_non_mated, trials.folds) == (3, 2, None)
 
 
@@ -78,13 +83,13 @@ def test_names_match_without_extensions_and_leading_folders(read, ours, theirs, 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(coded_lines, "_BLOCK", block)
         text = written("{m}\t{a}\t{b}", names=[theirs(name) for name in VOICES])
-        assert pairs_of(read(text, [ours(name) for name in VOICES])) == PAIRS
+        assert pairs_of(read(text, [ours(name) for name in VOICES])) == sorted(PAIRS)
 
 
 def test_numbers_as_names(read):
     numbers = ["0", "1", "2", "3"]
-    assert pairs_of(read(written("{m} {a} {b}", names=numbers), numbers)) == PAIRS
-    assert pairs_of(read(written("{a} {b}", names=numbers), numbers)) == PAIRS
+    assert pairs_of(read(written("{m} {a} {b}", names=numbers), numbers)) == sorted(PAIRS)
+    assert pairs_of(read(written("{a} {b}", names=numbers), numbers)) == sorted(PAIRS)
 
 
 LFW = "Ann\t1\t4\nAnn\t4\tBo\t12\nBo\t12\t1\nBo\t1\tAnn\t1\n"
@@ -93,21 +98,21 @@ LFW = "Ann\t1\t4\nAnn\t4\tBo\t12\nBo\t12\t1\nBo\t1\tAnn\t1\n"
 @pytest.mark.parametrize(
     ("text", "folds"),
     [
-        ("2\t1\n" + LFW, [0, 0, 1, 1]),
-        (("2\t1\n" + LFW).replace("\t", " "), [0, 0, 1, 1]),
+        ("2\t1\n" + LFW, {(0, 1): 0, (1, 3): 0, (3, 2): 1, (2, 0): 1}),
+        (("2\t1\n" + LFW).replace("\t", " "), {(0, 1): 0, (1, 3): 0, (3, 2): 1, (2, 0): 1}),
         ("2\n" + LFW, None),
         ("name,imagenum1,imagenum2,\n" + LFW.replace("\t", ","), None),
     ],
 )
 def test_lfw_pairs(read, text, folds):
     trials = read(text, FACES)
-    assert pairs_of(trials) == [(0, 1), (1, 3), (3, 2), (2, 0)]
-    assert folds == (None if trials.folds is None else trials.folds.tolist())
+    assert pairs_of(trials) == [(0, 1), (1, 3), (2, 0), (3, 2)]
+    assert folds == folds_of(trials)
 
 
 def test_a_column_of_folds(read):
     text = "fold,a,b\n" + "".join(f"{i % 2},{VOICES[i]},{VOICES[0]}\n" for i in (1, 2, 3))
-    assert read(text).folds.tolist() == [0, 1, 0]
+    assert folds_of(read(text)) == {(1, 0): 0, (2, 0): 1, (3, 0): 0}
 
 
 GOOD = written("{m} {a} {b}")

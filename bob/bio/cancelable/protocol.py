@@ -31,6 +31,13 @@ class Block(NamedTuple):
     chosen: np.ndarray | None = None
 
 
+class Listed(NamedTuple):
+    """A block that is a list: the row ``references[i]`` against the row ``probes[i]``."""
+
+    references: np.ndarray
+    probes: np.ndarray
+
+
 class Split(NamedTuple):
     """A mask of the rows that a trained scheme learns from, and the pairs that it then scores."""
 
@@ -47,6 +54,8 @@ class Protocol:
         Each row's labels as numbers.
     rows
         The rows that may take part, ascending.
+    pair_cost
+        How long a pair takes, against one in a large matrix of bits.
     """
 
     subjects: np.ndarray
@@ -54,8 +63,9 @@ class Protocol:
     rows: np.ndarray
     n_mated: int
     n_non_mated: int
+    pair_cost = 1
 
-    def blocks(self, mated: bool, share: slice = EVERY_BLOCK) -> Iterator[Block]:
+    def blocks(self, mated: bool, share: slice = EVERY_BLOCK) -> Iterator[Block | Listed]:
         """The pairs of one kind. The blocks do not depend on how they are shared out."""
         raise NotImplementedError
 
@@ -71,6 +81,10 @@ class Protocol:
         """How to evaluate a trained scheme when there are no other persons to train it on."""
         half = halves(self.persons, seed)
         return [Split(half != own, self.among(half == own)) for own in (0, 1)]
+
+    def digest(self) -> str:
+        """What the pairs depend on, beside the data and the options."""
+        return ""
 
 
 class Pairs(Protocol):
@@ -185,8 +199,13 @@ def codes(labels: ArrayLike) -> np.ndarray:
 
 def halves(persons: ArrayLike, seed: int) -> np.ndarray:
     """0 or 1 for each row: a seeded split of the persons into two folds."""
+    return dealt(persons, seed, 2)
+
+
+def dealt(persons: ArrayLike, seed: int, folds: int) -> np.ndarray:
+    """For each row, the number of the fold that its person is dealt into."""
     numbers = codes(persons)
-    return (np.random.default_rng(seed).permutation(numbers.max() + 1) % 2)[numbers]
+    return (np.random.default_rng(seed).permutation(numbers.max() + 1) % folds)[numbers]
 
 
 def rows_by_code(numbers: np.ndarray) -> list[np.ndarray]:

@@ -8,6 +8,8 @@ from ..embeddings import Embeddings
 from ..errors import InputError
 from ..labels import canonical_label
 from ..protocol import Pairs, Protocol, Split
+from ..readers.trials import read_trials
+from ..trials import Trials
 from .options import Options
 
 MAX_GROUP_NAMES = 100
@@ -39,7 +41,7 @@ class Design:
         if options.background is not None:
             data.require_others(options.background)
         self.data, self.options = data, options
-        self.everything: Protocol = Pairs(data.subjects, data.persons, options.pairs)
+        self.everything = _protocol(data, options)
         self.development, self.evaluation = self._split(options.split)
         self.protocol = self.evaluated(self.everything)
         self.groups = self._groups(options.groups)
@@ -63,7 +65,7 @@ class Design:
     def digest(self) -> str:
         """What the recognition figures depend on, beside the data."""
         masks = [(name.encode(), mask) for name, mask in self.groups.items()]
-        return fingerprint([self.development, self.evaluation, masks])
+        return fingerprint([self.everything.digest(), self.development, self.evaluation, masks])
 
     def _split(self, column: str | None) -> tuple[np.ndarray | None, np.ndarray | None]:
         if column is None:
@@ -83,7 +85,18 @@ class Design:
                     f"{pairs.n_mated:,} mated and {pairs.n_non_mated:,} non-mated pairs; --split "
                     "needs both kinds on both sides."
                 )
+        if isinstance(self.everything, Trials):
+            self._require_one_role(self.everything, development + 2 * evaluation, column)
         return development, evaluation
+
+    def _require_one_role(self, trials: Trials, roles: np.ndarray, column: str) -> None:
+        if (mixed := roles[trials.references] != roles[trials.probes]).any():
+            rows = [trials.references[mixed.argmax()], trials.probes[mixed.argmax()]]
+            one, other = self.data.samples[rows].tolist()
+            raise InputError(
+                f"{self.data.name}: {mixed.sum():,} trials, such as {one!r} with {other!r}, join "
+                f"rows that the column {column} keeps apart, so --split would drop them."
+            )
 
     def _groups(self, column: str | None) -> dict[str, np.ndarray]:
         if column is None:
@@ -112,6 +125,18 @@ class Design:
             raise InputError(f"{self.data.name} has no column {name!r} for {option}; {offer}.")
         values, places = np.unique(columns[name if name in columns else found[0]], False, True)
         return np.array([canonical_label(value) for value in values.tolist()])[places]
+
+
+def _protocol(data: Embeddings, options: Options) -> Protocol:
+    if options.trials is None:
+        return Pairs(data.subjects, data.persons, options.pairs)
+    trials = read_trials(options.trials, data)
+    if not (trials.n_mated and trials.n_non_mated):
+        raise InputError(
+            f"{options.trials}: it lists {trials.n_mated:,} mated and {trials.n_non_mated:,} "
+            "non-mated trials, and error rates need both kinds."
+        )
+    return trials
 
 
 def _require_pairs(data: Embeddings) -> None:

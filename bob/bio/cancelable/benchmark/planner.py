@@ -66,36 +66,40 @@ class Plan:
     @cached_property
     def systems(self) -> list[Delayed]:
         """For each split its fitted ``System``, which the scheme's other scenarios share."""
-        job, planner = self.job, self.planner
-
-        def fitted(training: np.ndarray) -> Delayed:
-            return guarded(_fit, job, training)(planner.data, planner.background)
-
-        return [
-            planner.shared((job.label, job.seed, i), partial(fitted, split.training))
-            for i, split in enumerate(self.splits)
-        ]
+        return [self.fitted(split.training) for split in self.splits]
 
     @cached_property
     def protected(self) -> list[Delayed]:
         """For each split, its ``Protected`` rows."""
-        job, data, node = self.job, self.design.data, self.planner.data
         if self.scheme is None:
-            return [guarded(_as_they_are)(self.systems[0], node)]
-        keys = int(np.clip(_DRAWS_PER_CHUNK // data.vectors.shape[1] ** 2, 16, 4096))
+            return [guarded(_as_they_are)(self.systems[0], self.planner.data)]
         return [
-            protecting(
-                guarded(_first)(system, *self.awaited),
-                node,
-                data.subjects,
-                split.protocol.rows,
-                job.scenario,
-                keys,
-                job.seed,
-                guarded,
-            )
+            self.protect(system, split.protocol.rows)
             for system, split in zip(self.systems, self.splits, strict=True)
         ]
+
+    @property
+    def pair_cost(self) -> int:
+        """How long a comparison takes, against one of the package's kernels."""
+        own = self.scheme is not None and self.scheme.writes("compare")
+        return getattr(self.scheme, "pair_cost", _OWN_PAIR_COST if own else 1)
+
+    def fitted(self, training: np.ndarray) -> Delayed:
+        """The ``System`` that has learned from the marked rows, or else from the background."""
+        job, planner = self.job, self.planner
+        return planner.shared(
+            (job.label, job.seed, training.tobytes()),
+            lambda: guarded(_fit, job, training)(planner.data, planner.background),
+        )
+
+    def protect(self, system: Delayed, rows: np.ndarray) -> Delayed:
+        """Some rows, ``Protected`` by a system in the job's scenario."""
+        job, data = self.job, self.design.data
+        keys = int(np.clip(_DRAWS_PER_CHUNK // data.vectors.shape[1] ** 2, 16, 4096))
+        system = guarded(_first)(system, *self.awaited)
+        return protecting(
+            system, self.planner.data, data.subjects, rows, job.scenario, keys, job.seed, guarded
+        )
 
     @cached_property
     def tally(self) -> Delayed:
@@ -110,11 +114,10 @@ class Plan:
 
     def tally_of(self, chosen: Callable[[Any], Protocol]) -> Delayed:
         """The ``Tally`` of the pairs that a function picks from each split's. All share bins."""
-        own = self.scheme is not None and self.scheme.writes("compare")
         shares = []
         for protected, split in zip(self.protected, self.splits, strict=True):
             protocol = chosen(split.protocol)
-            n = scoring.share_count(protocol, _OWN_PAIR_COST if own else 1)
+            n = scoring.share_count(protocol, self.pair_cost)
             # One node, so that it travels once; after the bins, so that Dask does not put it off.
             pairs = guarded(_first, protocol)(self._bins)
             shares += [

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.compute import in_threads, kernel
+from .._runtime.compute import kernel
 from .._runtime.simd import WORD, popcount, prefetch
 from .base import Comparator, largest_symbol
 from .bloom import _COMMON_DENOMINATOR, BloomDistance
@@ -16,30 +16,12 @@ from .real import Asymmetric, Cosine, _lengths, _similarity, _squares, _unit
 PairScorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Gives the float64 score of reference ``rows[i]`` and probe ``columns[i]``, for each i."""
 
-_PAIRS_AT_ONCE = 2**16
 _PROBES_AT_ONCE = 4096
 _AHEAD = 2  # Pairs by which the fetching of memory runs ahead.
 
 
 def pair_scorer(comparator: Comparator, references: np.ndarray, probes: np.ndarray) -> PairScorer:
-    """Prepare both sides once, for scoring lists of pairs. Those of one reference are quickest
-    when they follow one another."""
-    score = _prepared(comparator, references, probes)
-
-    def in_pieces(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        out = np.empty(len(rows))
-
-        def fill(start: int) -> None:
-            some = slice(start, start + _PAIRS_AT_ONCE)
-            out[some] = score(rows[some], columns[some])
-
-        in_threads(fill, range(0, len(rows), _PAIRS_AT_ONCE))
-        return out
-
-    return in_pieces
-
-
-def _prepared(comparator: Comparator, references: np.ndarray, probes: np.ndarray) -> PairScorer:
+    """Prepare both sides once, for scoring lists of pairs. The rows are not checked."""
     if packed := packed_rows(comparator, references, probes):
         return lambda rows, columns: packed.scores(packed.distances(rows, columns))
     scorer = type(comparator).scorer  # A subclass may score in another way.

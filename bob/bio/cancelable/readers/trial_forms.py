@@ -30,7 +30,7 @@ _PREVIEW = 1000
 _MOST_TITLE_LINES = 20
 
 
-class Listed(NamedTuple):
+class Entries(NamedTuple):
     """The trials as the file gives them. ``pairs``, of shape (2, trials), indexes ``names``."""
 
     lines: np.ndarray
@@ -40,7 +40,7 @@ class Listed(NamedTuple):
     folds: np.ndarray | None
 
 
-def listed(text: CodedLines, samples: SampleNames) -> Listed:
+def listed(text: CodedLines, samples: SampleNames) -> Entries:
     """Recognise the form, and take every line that is not empty, a title or a header."""
     lines = np.flatnonzero(text.widths)
     if not len(lines):
@@ -48,7 +48,7 @@ def listed(text: CodedLines, samples: SampleNames) -> Listed:
     return _lfw(text, lines) or _table(text, lines, samples)
 
 
-def _lfw(text: CodedLines, lines: np.ndarray) -> Listed | None:
+def _lfw(text: CodedLines, lines: np.ndarray) -> Entries | None:
     """None unless a line of counts comes first, or there are lines of both of LFW's shapes."""
     head = [text.cells(line) for line in lines[:_MOST_TITLE_LINES]]
     start = next((i for i, cells in enumerate(head) if _lfw_pair(cells)), None)
@@ -77,7 +77,7 @@ def _lfw(text: CodedLines, lines: np.ndarray) -> Listed | None:
         )
     spelt, places = np.unique(np.array(pairs), return_inverse=True)
     folds = np.arange(len(pairs)) // (2 * counts[1]) if len(counts) == 2 else None
-    return Listed(lines, spelt.tolist(), places.reshape(-1, 2).T, text.widths[lines] == 3, folds)
+    return Entries(lines, spelt.tolist(), places.reshape(-1, 2).T, text.widths[lines] == 3, folds)
 
 
 def _lfw_pair(cells: list[str]) -> tuple[str, str] | None:
@@ -98,7 +98,7 @@ def _number(cell: str) -> str:
     return canonical_label(re.sub(r"^([0-9])(?=[eE]\+)", r"\1.0", cell))
 
 
-def _table(text: CodedLines, lines: np.ndarray, samples: SampleNames) -> Listed:
+def _table(text: CodedLines, lines: np.ndarray, samples: SampleNames) -> Entries:
     width = int(np.bincount(text.widths[lines[len(lines) // 2 :]]).argmax())
     start = _first_trial(text, lines, width, samples)
     above, lines = lines[:start][-1:], lines[start:]
@@ -116,7 +116,7 @@ def _table(text: CodedLines, lines: np.ndarray, samples: SampleNames) -> Listed:
     spelt, pairs = text.distinct(np.array([_filled(text, k, lines) for k in sides]))
     mated = None if label is None else _labels(text, label, lines)
     folds = None if fold is None else text.distinct(_filled(text, fold, lines))[1]
-    return Listed(lines, spelt, pairs, mated, folds)
+    return Entries(lines, spelt, pairs, mated, folds)
 
 
 def _first_trial(text: CodedLines, lines: np.ndarray, width: int, samples: SampleNames) -> int:

@@ -11,7 +11,7 @@ from ..trials import Trials
 from .coded_lines import read_coded_lines
 from .options import Options, about
 from .sample_names import AMBIGUOUS, MISSING, SampleNames
-from .trial_forms import Listed, listed
+from .trial_forms import Entries, listed
 
 MAX_FOLDS = 100
 
@@ -33,10 +33,11 @@ def read_trials(path: PathLike, data: Embeddings, encoding: str = Options.encodi
         if found.folds is not None and found.folds.max() >= MAX_FOLDS:
             raise InputError(f"{found.folds.max() + 1:,} folds is over the limit of {MAX_FOLDS}.")
         trials = Trials(data.subjects, data.persons, references, probes, found.folds)
-        if found.mated is not None and (wrong := found.mated != trials.mated).any():
+        mated = trials.subjects[references] == trials.subjects[probes]
+        if found.mated is not None and (wrong := found.mated != mated).any():
             i = int(wrong.argmax())
             one, other = (found.names[k] for k in found.pairs[:, i])
-            subjects = data.subjects[[trials.references[i], trials.probes[i]]].tolist()
+            subjects = data.subjects[[references[i], probes[i]]].tolist()
             raise InputError(
                 f"the labels of {wrong.sum():,} of {len(wrong):,} trials contradict the subjects "
                 f"of {data.name}. Line {found.lines[i] + 1:,} calls {one!r} and {other!r} "
@@ -47,7 +48,7 @@ def read_trials(path: PathLike, data: Embeddings, encoding: str = Options.encodi
 
 
 def _require_samples(
-    found: Listed, rows: np.ndarray, samples: SampleNames, data: Embeddings
+    found: Entries, rows: np.ndarray, samples: SampleNames, data: Embeddings
 ) -> None:
     for fault in (MISSING, AMBIGUOUS):
         if not (rows == fault).any():

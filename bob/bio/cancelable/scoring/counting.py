@@ -9,8 +9,8 @@ import numpy as np
 from .._runtime.compute import in_threads, kernel, thread_count
 from ..comparators import Comparator, EqualSymbols, Sides
 from ..metrics import Counts, Tally, usual_range
-from ..protocol import EVERY_BLOCK, Block, Pairs, Protocol
-from .walk import walk
+from ..protocol import EVERY_BLOCK, Block, Listed, Pairs, Protocol
+from .walk import Scored, walk
 
 MAX_GROUPS = 256
 """Persons are resampled in this many groups at most, which bounds a tally's size."""
@@ -73,7 +73,7 @@ def tally(
 
 def share_count(protocol: Protocol, pair_cost: int = 1) -> int:
     """Into how many shares to split the pairs, so that each takes some seconds at most."""
-    work = (protocol.n_mated + protocol.n_non_mated) * pair_cost
+    work = (protocol.n_mated + protocol.n_non_mated) * max(pair_cost, protocol.pair_cost)
     return min(1 + work // _PAIRS_PER_SHARE, 1 + len(protocol.rows) // 256, MAX_GROUPS // 2)
 
 
@@ -85,10 +85,8 @@ def count(
     n_groups: int = MAX_GROUPS,
 ) -> Counted:
     """Count a share of the pairs. The shares add up to the same counts, however many they are."""
-    persons = int(protocol.persons.max()) + 1
-    n_groups = min(persons, n_groups)
-    groups = protocol.persons * n_groups // persons
-    counts = np.zeros((2, n_groups, len(bins.scores)), np.int64)
+    groups = person_groups(protocol.persons, n_groups)
+    counts = np.zeros((2, groups.max() + 1, len(bins.scores)), np.int64)
     comparator, references, probes = sides
     fused = isinstance(comparator, EqualSymbols) and probes is references and not bins.binned
     if fused and isinstance(protocol, Pairs):
@@ -100,11 +98,32 @@ def count(
     origin = start if bins.binned else start - step / 2
     for mated in (0, 1):
         for block, scores in walk(sides, protocol.blocks(bool(mated), share)):
+            if isinstance(block, Listed):
+                ends = groups[block.references], groups[block.probes]
+                _add_listed(scores, *ends, not mated, origin, 1 / step, counts[mated])
+                kept[mated].extend([scores] * keep)
+                continue
             ends = groups[block.references[block.rows]], groups[block.probes[block.columns]]
             _add(scores, block.chosen, *ends, not mated, origin, 1 / step, counts[mated])
             if keep:
                 kept[mated].append(scores[block.chosen])
     return Counted(bins, counts, kept if keep else None)
+
+
+def person_groups(persons: np.ndarray, most: int = MAX_GROUPS) -> np.ndarray:
+    """For each row, the group in which its person is resampled."""
+    n = int(persons.max()) + 1
+    return persons * min(n, most) // n
+
+
+def tally_of_decisions(pairs: Scored, mated: np.ndarray, persons: np.ndarray) -> Tally:
+    """The tally of listed pairs whose scores say whether each was accepted."""
+    groups = person_groups(persons)
+    counts = np.zeros((2, groups.max() + 1, 2), np.int64)
+    for kind, own in enumerate((~mated, mated)):
+        ends = groups[pairs.references[own]], groups[pairs.probes[own]]
+        _add_listed(pairs.scores[own].astype(float), *ends, not kind, -0.5, 1.0, counts[kind])
+    return Tally(np.arange(2.0), counts[0], counts[1])
 
 
 def joined(shares: Iterable[Counted]) -> Counted:
@@ -171,11 +190,33 @@ def _add(
     for i in range(len(scores)):
         own, wanted = counts[row_groups[i]], chosen[i]
         for j in range(len(places)):
-            place = (scores[i, j] - origin) * per_unit
-            place = place if place > 0 else 0.0
-            places[j] = np.int32(place if place < last else last)
+            places[j] = _bin(scores[i, j], origin, per_unit, last)
         for j in range(len(places)):
             own[places[j]] += wanted[j]
         if both:
             for j in range(len(places)):
                 flat[starts[j] + places[j]] += wanted[j]
+
+
+@kernel
+def _add_listed(
+    scores: np.ndarray,
+    reference_groups: np.ndarray,
+    probe_groups: np.ndarray,
+    both: bool,
+    origin: float,
+    per_unit: float,
+    counts: np.ndarray,
+) -> None:
+    """As :func:`_add`, for a list of pairs."""
+    for i in range(len(scores)):
+        place = _bin(scores[i], origin, per_unit, counts.shape[1] - 1.0)
+        counts[reference_groups[i], place] += 1
+        counts[probe_groups[i], place] += both
+
+
+@kernel
+def _bin(score: float, origin: float, per_unit: float, last: float) -> np.int32:
+    place = (score - origin) * per_unit
+    place = place if place > 0 else 0.0
+    return np.int32(place if place < last else last)

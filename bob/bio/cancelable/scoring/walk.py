@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..comparators import Scorer, Sides
-from ..protocol import Block
+from ..comparators.listed import pair_scorer
+from ..protocol import Block, Listed
 
 
 class Scored(NamedTuple):
@@ -17,18 +18,27 @@ class Scored(NamedTuple):
     scores: np.ndarray
 
 
-def walk(sides: Sides, blocks: Iterable[Block]) -> Iterator[tuple[Block, np.ndarray]]:
-    """Each block with its matrix of scores."""
-    last = None
+def walk(
+    sides: Sides, blocks: Iterable[Block | Listed]
+) -> Iterator[tuple[Block | Listed, np.ndarray]]:
+    """Each block with its matrix of scores, or with their vector if it is a list."""
+    last = listed = None
     for block in blocks:
+        if isinstance(block, Listed):
+            listed = listed or pair_scorer(sides.comparator, *sides.comparator.checked(*sides[1:]))
+            yield block, listed(*block)
+            continue
         if last is None or block.references is not last[0] or block.probes is not last[1]:
             last, score = block, _scorer(sides, block)
         yield block, score(block.rows, block.columns)
 
 
-def scored(sides: Sides, blocks: Iterable[Block]) -> Iterator[Scored]:
-    """The chosen pairs of each block, probe by probe."""
+def scored(sides: Sides, blocks: Iterable[Block | Listed]) -> Iterator[Scored]:
+    """The chosen pairs of each block: a list's in its order, and a matrix's probe by probe."""
     for block, scores in walk(sides, blocks):
+        if isinstance(block, Listed):
+            yield Scored(*block, scores)
+            continue
         chosen = np.ones(scores.shape, bool) if block.chosen is None else block.chosen
         columns, rows = np.nonzero(chosen.T)
         if len(rows):

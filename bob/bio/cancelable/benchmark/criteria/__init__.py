@@ -7,12 +7,24 @@ from dask.delayed import Delayed
 
 from ..job import Outcome
 from ..planner import Plan, guarded
-from . import error_rates, groups, information, linkability, score_file, size, thresholds
+from . import (
+    error_rates,
+    groups,
+    identification,
+    information,
+    linkability,
+    score_file,
+    size,
+    thresholds,
+    trials,
+)
 
 CRITERIA = (
     information,  # First, since the templates must wait for a node of its own.
     size,
     error_rates,
+    trials,
+    identification,
     thresholds,
     groups,
     linkability,
