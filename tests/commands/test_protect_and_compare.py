@@ -183,6 +183,12 @@ def test_templates_stored_under_another_spelling_still_match(bob, old, new):
     assert split("scores.csv")[1].tolist() == [1, 1]
     bob(f"{PROTECT} b.npz -s biohash -o b-out.npz")
     bob(COMPARE, fails="under two keys")
+    np.savez("both.npz", embeddings=A.vectors[[0, 0]], subjects=[old, new])
+    np.savez("old.npz", embeddings=A.vectors[:2], subjects=labels)
+    for name in ("both", "old"):
+        bob(f"{PROTECT} {name}.npz -s biohash -o {name}-out.npz")
+    assert np.array_equal(*np.load("both-out.npz")["templates"])
+    assert np.array_equal(np.load("old-out.npz")["templates"], templates)
 
 
 def test_a_centre_is_stored_or_given_again(bob):

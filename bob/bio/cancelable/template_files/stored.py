@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -66,10 +67,11 @@ class TemplateFile:
             check_settings(system)
         provenance = Provenance.of(system, variant)
         batch = f"{secrets.token_hex(16)}/" if keys == PER_SAMPLE else ""
-        records = system.enrol(data.vectors, keys.key_ids(data.subjects, batch))
+        subjects = _as_spelt(data)
+        records = system.enrol(data.vectors, keys.key_ids(subjects, batch))
         header = {"format": FORMAT, "version": FORMAT_VERSION} | provenance.header
         header |= {"scenario": scenario, "batch": batch, "labelled": data.labelled}
-        return cls(header, records.values, data.subjects, data.samples, provenance.arrays())
+        return cls(header, records.values, subjects, data.samples, provenance.arrays())
 
     @property
     def provenance(self) -> Provenance:
@@ -108,3 +110,14 @@ class TemplateFile:
             if not (whole and rows and subjects.shape == samples.shape == templates.shape[:1]):
                 raise InputError("it is damaged: its header, labels and templates do not agree.")
         return cls(header, templates, subjects, samples, arrays)
+
+
+def _as_spelt(data: Embeddings) -> np.ndarray:
+    """The subjects as the file spells them, which is what stored templates' keys come from.
+
+    A subject that the file spells in several ways gets one key, under its plain spelling.
+    """
+    spelt = data.subjects if data.spelt is None else data.spelt
+    spellings = Counter(subject for subject, _ in set(zip(data.subjects, spelt, strict=True)))
+    several = [subject for subject, count in spellings.items() if count > 1]
+    return np.where(np.isin(data.subjects, several), data.subjects, spelt)
