@@ -11,9 +11,10 @@ from grid_settings import BOB, OWN, configure
 from threadpoolctl import threadpool_limits
 
 from bob.bio.cancelable._runtime import grid
-from bob.bio.cancelable.benchmark import Options, run_benchmark, tasks
+from bob.bio.cancelable.benchmark import Options, run_benchmark
 from bob.bio.cancelable.embeddings import Embeddings
 from bob.bio.cancelable.synthetic import population
+from bob.bio.cancelable.system import graph
 
 DATA = population()
 
@@ -38,13 +39,13 @@ def test_any_workers_give_the_same_results_even_if_one_is_killed():
 
 @pytest.mark.parametrize("client", ["single-threaded", "threads"])
 def test_few_jobs_hold_their_templates_at_once(client, monkeypatch):
-    events, gather = [], tasks.gather
+    events, gather = [], graph._gather
 
     def noted(*chunks):
         events.append(1)
         return gather(*chunks)
 
-    monkeypatch.setattr(tasks, "gather", noted)
+    monkeypatch.setattr(graph, "_gather", noted)
     options = Options(attacks=False, repeats=8)
     with threadpool_limits(2):
         run_benchmark(
@@ -83,9 +84,10 @@ def test_a_changed_input_is_never_served_an_old_figure(tmp_path, monkeypatch):
     assert [resumed(scheme=str(own)), resumed(scheme=str(own))] == [2, 3]
     own.write_text(own.read_text().replace("margin=0.5", "margin=0.50001"))
     assert resumed(scheme=str(own)) == 2
-    for part in tmp_path.glob("*.json"):
-        part.write_text("{")
-    assert [resumed(), resumed()] == [0, 3]
+    for damage in (lambda _: "{", lambda _: '{"estimates": []}', lambda t: t.replace("0.", "1.")):
+        for part in tmp_path.glob("*.json"):
+            part.write_text(damage(part.read_text()))
+        assert [resumed(), resumed()] == [0, 3]
     monkeypatch.setattr("bob.bio.cancelable.benchmark.parts._our_code", lambda: "a later release")
     assert resumed() == 0
 
