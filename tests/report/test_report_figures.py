@@ -13,6 +13,7 @@ from bob.bio.cancelable.report.groups import draw_groups
 from bob.bio.cancelable.report.style import looks
 from bob.bio.cancelable.report.tradeoffs import draw_strength, draw_sweeps, draw_tradeoff
 from bob.bio.cancelable.report.view import views
+from bob.bio.cancelable.results import Curve
 
 
 def drawn(function, results, *scenario):
@@ -70,6 +71,15 @@ def test_an_inversion_that_is_not_assessed_is_not_drawn_as_resistance():
     results = examples.typical()
     examples.change(results, "biohash:length=32", "inversion_assessed", value=0)
     assert len(drawn(draw_tradeoff, results).axes[0].containers) == 2
+
+
+def test_a_det_curve_ends_at_its_last_real_threshold():
+    results = examples.empty()
+    points = {"fmr": [1, 0.01, 0.001, 0], "fnmr": [0, 0.02, 0.05, 1]}
+    results.curves.append(Curve("faces", "a", "stolen", "det", points))
+    examples.add(results, "a", "stolen", "eer", 0.015)
+    line = drawn(draw_det, results, "stolen")[0].axes[0].lines[0]
+    assert np.allclose(norm.cdf(line.get_xydata()), [[0.01, 0.02], [0.001, 0.05]])
 
 
 def test_a_scheme_keeps_its_colour_whatever_else_is_drawn():

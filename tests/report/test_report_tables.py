@@ -136,3 +136,12 @@ def test_a_wide_table_is_cut_to_fit_a_terminal():
         examples.add(results, "biohash", "stolen", f"fnmr_at_fmr_1e-{n}", 0.7 + n / 100)
     assert max(map(len, text_tables(results).splitlines())) <= 100
     assert all(f"{70 + n}.00" in said(results) for n in range(4, 12))
+
+
+def test_a_note_on_every_figure_is_said_once():
+    results = examples.empty()
+    for scheme in ("a", "b"):
+        examples.add(results, scheme, "stolen", "threshold_at_eer", 0.5, note="set elsewhere")
+    assert "All figures: set elsewhere." in said(results)
+    assert "(a)" not in said(results)
+    assert sheet(results, "thresholds")["Stolen token: At the EER, note"]["b"] == "set elsewhere"

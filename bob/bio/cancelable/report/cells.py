@@ -1,6 +1,6 @@
 """What a table is made of, whatever it is written as."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, groupby
 
@@ -113,6 +113,23 @@ class ResultTable:
 
     def cells(self, row: Row) -> list[tuple[Cell, Measure]]:
         return [(cell, c.measure) for cell, c in zip(row.cells, self.columns, strict=True)]
+
+    def with_common_notes_once(self) -> "ResultTable":
+        """The same, but a note that every figure has is said once, and marks none."""
+        noted = [c.notes for row in self.rows for c in row.cells if c.value is not None]
+        common = [note for note in self.notes if noted[1:] and all(note in n for n in noted)]
+        if not common:
+            return self
+
+        def plain(cell: Cell) -> Cell:
+            own = tuple(note for note in cell.notes if note not in common)
+            return cell if cell.value is None else replace(cell, notes=own)
+
+        rows = [replace(row, cells=[*map(plain, row.cells)]) for row in self.rows]
+        preface = " ".join(
+            [*(f"All figures: {note.rstrip('.')}." for note in common), self.preface]
+        )
+        return replace(self, rows=rows, preface=preface.strip())
 
     def marks(self, notes: tuple[str, ...]) -> str:
         """The letters by which a cell refers to its notes."""

@@ -61,7 +61,10 @@ def _points(view: View, scenario: str, kind: str, x: str, y: str) -> Points:
             if len(rates := view.all_measured(scheme, scenario, x, y)) == 2:
                 found[scheme] = [rates[0].value], [rates[1].value]
         elif curve := view.curve(scheme, scenario, kind):
-            found[scheme] = curve[x], curve[y]
+            # A line to where all or none are accepted would show points that no threshold gives.
+            both = np.array([curve[x], curve[y]])
+            first, second = both[:, (both % 1).any(axis=0)]
+            found[scheme] = first, second
     return found
 
 
@@ -69,18 +72,20 @@ def _draw_errors(
     view: View, points: Points, counts: tuple[int, int], titles: tuple[str, str], look: Looks
 ) -> tuple[Drawing, str]:
     legend = scheme_handles(view, points, look)
+    for handle, scheme in zip(legend, points, strict=True):
+        if view.fact(scheme, "decides"):
+            handle.set_linestyle("")
     drawing, (ax,) = Grid(height=2.9, left=0.5).draw(1, legend)
     ax.set(xlabel=titles[0], ylabel=titles[1])
     _frame(ax, *counts)
     left, bottom = ax.get_xlim()[0], ax.get_ylim()[0]
     remarks = defaultdict(list)
-    for handle, (scheme, rates) in zip(legend, points.items(), strict=True):
+    for scheme, rates in points.items():
         x, y = (ndtri(np.clip(rate, 1e-12, 1 - 1e-12)) for rate in rates)
         seen = ((x >= left) & (y >= bottom)).any()
         if view.fact(scheme, "decides"):
             x, y = np.clip(x, *ax.get_xlim()), np.clip(y, *ax.get_ylim())
             ax.plot(x, y, ms=6, clip_on=False, zorder=4, **look[scheme])
-            handle.set_linestyle("")
             why = "" if seen else "On the edge, with too few errors for the scale"
         else:
             _plot(ax, x, y, scheme, look)

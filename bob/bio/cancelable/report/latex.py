@@ -39,6 +39,7 @@ def escape(text: str) -> str:
 
 def as_latex(table: ResultTable) -> str:
     """The table as a float to ``\\input``, or as several where one would overrun a page."""
+    table = table.with_common_notes_once()
     deepest = max(len(_small_print(*cell)) for row in table.rows for cell in table.cells(row))
     step = _LINES_A_PAGE // (1 + deepest)
     starts = range(0, len(table.rows), step)

@@ -32,7 +32,7 @@ def text_tables(results: Results) -> str:
     """The tables, flags and checks as plain text. Of the inversions it shows the strongest."""
     data = views(results)
     tables = [table for table in all_tables(data) if table.kind != "attacks"]
-    pieces = [piece for table in tables for piece in _narrow_enough(table)]
+    pieces = [piece for table in tables for piece in _narrow_enough(table.with_common_notes_once())]
     blocks = [*map(_as_text, pieces), *filter(None, map(_flags_and_checks, data))]
     return "\n\n".join([*blocks, _wrapped(NO_PROOF)])
 

@@ -12,6 +12,7 @@ from itertools import cycle
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Drawing
@@ -23,6 +24,9 @@ from .view import View, printable
 
 WIDTH = 3.5
 """In inches: one column of a journal page."""
+
+_LINE = 76
+"""About how many characters of a legend fit across it."""
 
 MAKER = "bob.bio.cancelable"
 
@@ -137,7 +141,7 @@ class Grid:
         The layout is fixed, because Matplotlib's automatic ones draw everything twice.
         """
         labels = [label(handle.get_label(), 62, 1) for handle in legend]
-        across = min(3, 72 // (max(map(len, labels), default=0) + 9))
+        across = max(n for n in (1, 2, 3) if n == 1 or _legend_width(labels, n) <= _LINE)
         foot = 0.135 * math.ceil(len(labels) / across) + 0.08
         height = math.ceil(panels / self.columns) * self.height + foot
         drawing = Drawing(figsize=(WIDTH, height))
@@ -159,6 +163,12 @@ class Grid:
             (width - self.left) / WIDTH,
             (self.height - self.below - self.above) / height,
         )
+
+
+def _legend_width(labels: list[str], across: int) -> int:
+    """In characters, of which a line's sample takes about nine."""
+    columns = np.array_split([len(text) for text in labels], across)
+    return sum(column.max(initial=0) + 9 for column in columns)
 
 
 def rendered(drawing: Drawing, kind: str) -> bytes:

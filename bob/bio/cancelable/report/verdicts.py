@@ -7,7 +7,7 @@ from ..results import BASELINE, Figure
 from .checks import INVERSION, LINKAGE, attacks_are_weak, misreading
 from .floors import NEAR_FLOOR, near_floor, progress, rules_out_success, succeeds
 from .view import View, printable
-from .wording import at_least, listed, number, sentence
+from .wording import at_least, number, sentence
 
 NO_PROOF = (
     "A failed attack proves no security: it shows only that these attacks, on this data, did not "
@@ -132,9 +132,9 @@ def _recognition(view: View, scheme: str) -> Finding | None:
     found = [(f, when) for whose, scenario, when in cases if (f := _errors(view, whose, scenario))]
     if not any(figures[0].scheme == scheme for figures, _ in found):
         return None
-    first, *rest = (f"{' at '.join(map(_named, figures))} {when}" for figures, when in found)
-    others = f"{listed(rest)}. " if rest else ""
-    return Finding("Recognition", first, (others + sentence(found[0][0][0].note)).strip())
+    (first, when), *rest = ((" at ".join(map(_named, figures)), when) for figures, when in found)
+    text = [*(sentence(f"{when}: {rates}") for rates, when in rest), sentence(found[0][0][0].note)]
+    return Finding("Recognition", f"{first} {when}", " ".join(text).strip())
 
 
 def _errors(view: View, scheme: str, scenario: str) -> list[Figure]:
