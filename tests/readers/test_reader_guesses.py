@@ -175,6 +175,21 @@ def test_dictionaries(reads, name, save):
     reads(name)
 
 
+def test_a_dictionary_without_order_needs_a_list_with_names(bob, reads):
+    safetensors.numpy.save_file(
+        {str(n): x for n, x in zip(SHUFFLED, X, strict=True)}, "a.safetensors"
+    )
+    Path("l.txt").write_text("\n".join(SUBJECTS))
+    bob("bio cancelable benchmark a.safetensors --labels l.txt -o out", fails="must name samples")
+    Path("l.txt").write_text(
+        "".join(f"{n} {s}\n" for n, s in enumerate(SUBJECTS[SHUFFLED.argsort()]))
+    )
+    data = read_embeddings("a.safetensors", labels="l.txt")
+    assert dict(zip(data.vectors[:, 0], data.subjects, strict=True)) == dict(
+        zip(X[:, 0], SUBJECTS, strict=True)
+    )
+
+
 def test_splits_are_no_subjects(bob):
     np.savez("a.npz", train=X[:24], test=X[24:])
     bob("bio cancelable benchmark a.npz -o out", fails="any of 'train', 'test'")

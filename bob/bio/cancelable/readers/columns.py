@@ -41,8 +41,9 @@ class Table:
         marked: dict[str, str] = {}
         for name in filter(lambda name: is_text(self.columns[name]), names):
             for mark in {",", "."} - set(marked):
-                row = pc.index(pc.match_substring(self.columns[name], mark), True).as_py()
-                if row >= 0:
+                if not _has_byte(column := self.columns[name], mark.encode()):
+                    continue
+                if (row := pc.index(pc.match_substring(column, mark), True).as_py()) >= 0:
                     marked[mark] = self.place(row, name)
         if len(marked) == 2:
             raise InputError(
@@ -62,7 +63,7 @@ def is_blank(column: pa.Array) -> bool:
 def numbers(column: pa.Array) -> np.ndarray:
     """The column as floats, with NaN for each cell that is no number."""
     if is_text(column):
-        if pc.any(pc.match_substring(column, ",")).as_py():
+        if _has_byte(column, b","):
             column = pc.replace_substring(column, ",", ".")
         try:
             column = column.cast(pa.float64())
@@ -73,6 +74,11 @@ def numbers(column: pa.Array) -> np.ndarray:
         return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     except pa.ArrowNotImplementedError:
         return np.full(len(column), np.nan)
+
+
+def _has_byte(column: pa.Array, byte: bytes) -> bool:
+    """Whether the text's buffer holds it anywhere, which is far quicker than asking each cell."""
+    return byte in column.buffers()[2].to_pybytes()
 
 
 def _objects(column: pa.Array) -> np.ndarray:

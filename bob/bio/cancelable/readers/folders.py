@@ -25,7 +25,9 @@ def read_folder(folder: Path, options: Options) -> Rows:
     found = _files(folder)
     files = [file for file in found if file.suffix.lower() in _OPENERS]
     if not files:
-        return rows_of_table(read_parts(folder, _parts(folder, found), options), options)
+        parts = _parts(folder, found)
+        options = replace(options, ordered=all(len(part.parts) == 1 for part in parts))
+        return rows_of_table(read_parts(folder, parts, options), options)
     evident = options.labels is None and options.subject_folder is None
     labels = _labels(files, options) if evident else {}
     features = len(_vector(folder, files[0], options))

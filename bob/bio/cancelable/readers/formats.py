@@ -72,6 +72,7 @@ def _read(path: Path, options: Options) -> Rows:
                 f"{' '.join([*TEXT, *TABLES])}; pickles are never loaded."
             )
         with CONTAINERS[kind](path) as arrays:
+            options = replace(options, ordered=kind == ".npz")
             return rows_of_arrays(arrays, options, conventional=kind != ".mat")
 
 

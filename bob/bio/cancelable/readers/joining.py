@@ -1,7 +1,7 @@
 """Which row of a label list belongs to each embedding."""
 
 import re
-from itertools import product
+from itertools import filterfalse, product
 
 import numpy as np
 
@@ -15,18 +15,15 @@ _BY_ROW = "If the order is the same, leave the names out of the list."
 
 def join(ours: Labels, theirs: Labels) -> tuple[np.ndarray, str] | None:
     """The list's row for each of ours, and its column of names; None if they pair by order."""
-    mine, listed = _naming(ours), _naming(theirs)
-    pairs = list(product(mine, listed))
+    pairs = list(product(_naming(ours), _naming(theirs)))
+    named = [(a, b) for a, b in pairs if _joinable(a, ours.columns[a], b)]
     for key in (canonical_label, _without_suffix, _stem):
         found = {}
-        for a, b in pairs:
-            x, y = ours.columns[a], theirs.columns[b]
-            if not (is_counter(a, x) or is_counter(b, y)) and (
-                a == b or not is_whole(x) or _titled(a, b)
-            ):
-                rows = _rows([*map(key, x.tolist())], [*map(key, y.tolist())])
-                if rows is not None and (key is canonical_label or len(set(rows)) == len(set(x))):
-                    found[rows] = b
+        for a, b in named:
+            x, y = ours.columns[a].tolist(), theirs.columns[b].tolist()
+            rows = _rows([*map(key, x)], [*map(key, y)])
+            if rows is not None and len(set(rows)) == len(set(x)):
+                found[rows] = b
         if len(found) > 1:
             raise InputError(
                 f"{names.listing(found.values())} pair its rows with different embeddings; name "
@@ -42,7 +39,8 @@ def _naming(labels: Labels) -> list[str]:
     """The columns that could name samples."""
     if "samples" in labels.roles:
         return [labels.roles["samples"]]
-    subjects = {labels.roles.get("subjects"), *names.usual(labels.columns, names.SUBJECTS)}
+    titled = names.usual(labels.columns, (*names.SUBJECTS, *names.MAYBE_SUBJECTS))
+    subjects = {labels.roles.get("subjects"), *filterfalse(names.is_row_name, titled)}
     distinct = [
         name
         for name, text in labels.columns.items()
@@ -52,9 +50,12 @@ def _naming(labels: Labels) -> list[str]:
     return [name for name in found if name not in subjects]
 
 
-def _titled(a: str, b: str) -> bool:
-    """Whole numbers are names only under titles that say so."""
-    return all(names.is_row_name(name) or names.usual([name], names.SAMPLES) for name in (a, b))
+def _joinable(a: str, ours: np.ndarray, b: str) -> bool:
+    """An index names nothing, and other whole numbers do only under titles that say so."""
+    titled = all(names.is_row_name(n) or names.usual([n], names.SAMPLES) for n in (a, b))
+    if not is_whole(ours):
+        return True
+    return (a == b or titled) and not (is_counter(a, ours) or names.is_index(b))
 
 
 def _without_suffix(name: str) -> str:
@@ -76,12 +77,13 @@ def _require_same_order(ours: Labels, theirs: Labels, pairs: list[tuple[str, str
     """Pairing by order is safe only if no names speak against it."""
     for a, b in pairs:
         x, y = ours.columns[a], theirs.columns[b]
-        if np.array_equal(x, y) or is_whole(x) != is_whole(y) or x[0].startswith("arr_"):
+        if is_whole(x) != is_whole(y) or x[0].startswith("arr_"):
+            continue
+        if np.array_equal(x, y) or [*map(_stem, x.tolist())] == y.tolist():
             continue
         if len(theirs.columns) == 1 and not set(x) & set(y):
             continue  # The list's one column is its subjects.
-        counters = is_counter(a, x), is_counter(b, y)
-        if any(counters) and not (all(counters) and set(x) == set(y)):
+        if (is_counter(a, x) or is_counter(b, y)) and set(x) != set(y):
             continue
         stems = set(map(_stem, y.tolist()))
         if missing := [name for name in x.tolist() if _stem(name) not in stems]:

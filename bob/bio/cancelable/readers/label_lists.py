@@ -31,6 +31,8 @@ def read_label_list(
         order, name = joined
         columns = {title: text[order] for title, text in theirs.columns.items()}
         theirs = Labels(columns, theirs.roles | {"samples": name})
+    elif not options.ordered:
+        raise InputError("the embeddings' format keeps no order, so this list must name samples.")
     elif rows not in counts:
         hint = " If its first line is a title, say so with --header." if rows - 1 in counts else ""
         raise InputError(f"{rows:,} labels for {counts[0]:,} embeddings.{hint}")

@@ -12,7 +12,7 @@ from ..errors import MAX_ARRAY_VALUES, MAX_FEATURES, InputError
 
 @dataclass(frozen=True)
 class Options:
-    """The arguments of ``read_embeddings``, and the most features that a row may have."""
+    """The arguments of ``read_embeddings``, whether rows kept their order, and a row's limit."""
 
     embeddings: str | None = None
     subjects: str | None = None
@@ -24,6 +24,7 @@ class Options:
     layout: str | None = None
     encoding: str = "utf-8-sig"
     labelled: bool = True
+    ordered: bool = True
     max_features: int = MAX_FEATURES
 
     def __post_init__(self) -> None:

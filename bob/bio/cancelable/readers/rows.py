@@ -33,6 +33,7 @@ def rows_of_arrays(arrays: Arrays, options: Options, *, conventional: bool = Tru
         matrix, keys = stack(entries, options)
         where = f"{len(entries):,} arrays, such as {next(iter(entries))!r}"
         return label_rows(matrix, where, keys, replace(options, layout="rows"))
+    options = replace(options, ordered=True)  # The rows of one matrix are.
     name = find_embeddings(arrays, options)
     others = {other: array for other, array in arrays.items() if other != name}
     if "source" in arrays and arrays["source"].shape == ():
