@@ -138,8 +138,9 @@ class Embeddings:
 
     def save(self, path: PathLike) -> None:
         """Write an ``.npz`` file that its owner alone can read."""
-        fields = ("subjects", "samples", "persons", "source", "labelled", "named")
+        fields = ("samples", "persons", "source", "labelled", "named")
         arrays = {"embeddings": self.vectors} | {name: getattr(self, name) for name in fields}
+        arrays["subjects"] = self.subjects if self.spelt is None else self.spelt
         save_arrays(path, arrays | {COLUMN_PREFIX + k: v for k, v in self.columns.items()})
 
 

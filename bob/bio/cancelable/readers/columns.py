@@ -82,4 +82,6 @@ def _has_byte(column: pa.Array, byte: bytes) -> bool:
 
 
 def _objects(column: pa.Array) -> np.ndarray:
+    if is_text(column) and not column.null_count:
+        return np.array(column.to_numpy(zero_copy_only=False), dtype=str)
     return np.fromiter(column.to_pylist(), dtype=object, count=len(column))

@@ -91,8 +91,10 @@ def _text(path: Path, ours: Labels, counts: list[int], options: Options) -> Tabl
 
 def _has_fields(lines: list[str], known: set[str]) -> bool:
     """Whether lines are ``SAMPLE SUBJECT``, as in utt2spk, and not names such as ``Ann Lee``."""
+    if len(set(lines)) < 0.9 * len(lines):
+        return False
     fields = [re.split(r"[\s;,]+", line) for line in lines]
-    if len(set(lines)) < 0.9 * len(lines) or sum(len(f) > 1 for f in fields) < 0.9 * len(lines):
+    if sum(len(f) > 1 for f in fields) < 0.9 * len(lines):
         return False
     ends = [np.array([cells[end] for cells in fields]) for end in (0, -1)]
     if "\t" in lines[-1] or any(are_files(end[1:]) or known & set(end) for end in ends):

@@ -13,17 +13,19 @@ from ..synthetic import population
 from .reading import prefixed
 
 
-def read_data(name: str | Path, reading: dict[str, Any], pairs: str = "paper") -> Embeddings:
+def read_data(name: str | Path, reading: dict[str, Any], pairs: str | None = "paper") -> Embeddings:
     """Read a file, a folder or a synthetic population, and say what it holds."""
     text = str(name)
     synthetic = text.startswith("synthetic-") and "." not in text and not Path(name).exists()
     data = population(text) if synthetic else _read_file(name, **reading)
-    counted = Pairs(data.subjects, data.persons, pairs)
-    click.echo(
+    counts = (
         f"{data.name}: {len(data):,} {'synthetic ' if synthetic else ''}samples, "
-        f"{data.vectors.shape[1]:,} features, {counted.n_subjects:,} subjects, "
-        f"{counted.n_mated:,} mated and {counted.n_non_mated:,} non-mated pairs"
+        f"{data.vectors.shape[1]:,} features, {len(set(data.subjects.tolist())):,} subjects"
     )
+    if pairs is not None:
+        counted = Pairs(data.subjects, data.persons, pairs)
+        counts += f", {counted.n_mated:,} mated and {counted.n_non_mated:,} non-mated pairs"
+    click.echo(counts)
     if data.origin:
         click.echo(f"  Read {data.origin}")
     return data
