@@ -20,11 +20,10 @@ $tools/spooldefaults configuration sge/global
 $tools/spooldefaults complexes $share/util/resources/centry
 $tools/spooldefaults usersets $share/util/resources/usersets
 $tools/spooldefaults managers root
-# The daemons get none of this shell's other variables, so neither do the jobs.
-bare=(env -i PATH="$PATH" SGE_ROOT="$SGE_ROOT" SGE_QMASTER_PORT=6444 SGE_EXECD_PORT=6445)
-"${bare[@]}" $tools/sge_qmaster
+$tools/sge_qmaster
 for _ in $(seq 20); do qconf -as "$(hostname)" && break || sleep 1; done
-"${bare[@]}" $tools/sge_execd
+# Jobs inherit the daemon's variables, which on a real node lack the user's PYTHONPATH.
+env -u PYTHONPATH $tools/sge_execd
 qconf -sq | sed "s|^qname .*|qname short|; s|^hostlist .*|hostlist $(hostname)|
     s|^slots .*|slots 2|; s|^load_thresholds .*|load_thresholds NONE|
     s|^pe_list .*|pe_list NONE|" > sge/queue
