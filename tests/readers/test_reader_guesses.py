@@ -77,19 +77,26 @@ def test_files_that_name_their_samples_are_joined_by_name(bob, reads, title, our
     bob("bio cancelable benchmark a.csv --labels l.csv -o out", fails="lacks 1 of the samples")
 
 
+def test_names_that_cannot_be_read_are_not_passed_over(bob):
+    np.savez("a.npz", X=X, files=SAMPLES.astype(object))
+    pd.DataFrame({"file": SAMPLES, "subject": SUBJECTS}).iloc[SHUFFLED].to_csv("l.csv")
+    bob("bio cancelable benchmark a.npz --labels l.csv -o out", fails="'files' holds pickled")
+
+
 def test_an_index_is_no_subject(reads):
     table(pid=SUBJECTS).set_index(NTH).to_csv("a.csv")
     reads("a.csv", "--subjects", "pid", after="--subjects (such as 'pid')")
 
 
-@pytest.mark.parametrize("titles", [("subject_no", "class"), ("who", "label"), ("pid", "y")])
+@pytest.mark.parametrize("titles", [("subject_no", "class"), ("who", "label"), ("key", "client")])
 def test_a_vague_title_does_not_beat_another_column(reads, titles):
     table(**dict(zip(titles, (SUBJECTS, SIDES), strict=True))).to_csv("a.csv", index=False)
     reads("a.csv", "--subjects", titles[0], after=f"'{titles[1]}', '{titles[0]}'; name one")
 
 
-def test_two_classes_do_not_beat_the_folders(reads):
-    table(path=PATHS, label=SIDES).to_csv("a.csv", index=False)
+@pytest.mark.parametrize("classes", [SIDES, WHO % 7])
+def test_classes_do_not_beat_the_folders(reads, classes):
+    table(path=PATHS, label=classes).to_csv("a.csv", index=False)
     reads("a.csv", "--subject-folder", "-1", after="--subject-folder")
 
 

@@ -23,7 +23,7 @@ def entries_of(arrays: Arrays, options: Options) -> Arrays:
     if names.usual_labels(arrays) or names.usual(tops, names.EMBEDDINGS):
         return {}
     matrices = [name for name, array in arrays.items() if len(array.axes) > 1]
-    if matrices and (len(arrays) <= _FEW or any(map(names.is_split, matrices))):
+    if matrices and (len(arrays) <= _FEW or 2 * sum(map(names.is_split, arrays)) > len(arrays)):
         return {}
     return arrays if len({array.axes[-1] for array in arrays.values()}) == 1 else {}
 

@@ -15,6 +15,8 @@ from . import names
 from .columns import Table, is_text, numbers
 from .options import Options
 
+MOST_LABELS = 16
+"""More columns of numbers than this are an embedding."""
 _EDGE = 8
 """How many columns at either end may be something else than features."""
 _UNLIKE = 6
@@ -68,7 +70,7 @@ def _evident(table: Table, columns: list[str]) -> list[str]:
     if vectors := [name for name in columns if holds_vectors(table.columns[name])]:
         reals = [name for name in columns if name not in vectors and kind(name) == "real"]
         numbered = [name for name in longest if name not in vectors]
-        return [_one_vector(table, vectors, max(numbered, reals, key=len))]
+        return [_one_vector(vectors, max(numbered, reals, key=len))]
     if len(longest) > 2 and len(longest) > len(columns) / 4:
         features = longest
         fractions = any(kind(name) == "real" for name in features[:: len(features) // 32 + 1])
@@ -85,7 +87,7 @@ def _evident(table: Table, columns: list[str]) -> list[str]:
                 for ordered in (features, features[::-1])
             )
             features = features[start : len(features) - stop]
-            doubtful += _unlike(table, features)
+            doubtful += _unlike(table, features) or _before_text(table, features)
     else:
         features = [name for name in columns if kind(name) != "text"]
         whole = [name for name in features if kind(name) in ("whole", "counter")]
@@ -104,12 +106,11 @@ def _evident(table: Table, columns: list[str]) -> list[str]:
     return features
 
 
-def _one_vector(table: Table, vectors: list[str], spread: list[str]) -> str:
+def _one_vector(vectors: list[str], spread: list[str]) -> str:
     """The column of vectors, unless another one or the ``spread`` columns could be meant."""
     usual = names.usual(vectors, names.EMBEDDINGS)
     vectors = usual or vectors
-    cell = str(table.columns[vectors[0]][0].as_py())
-    rival = len(spread) > (max(len(re.split(r"[,\s]+", cell)) // 2, 2) if usual else 2)
+    rival = len(spread) > (MOST_LABELS if usual else 2)
     if len(vectors) > 1 or rival:
         columns = [f"{spread[0]}:{spread[-1]}"] if rival else []
         raise InputError(
@@ -131,6 +132,12 @@ def _kind(table: Table, name: str) -> str:
     if len(values) > 2 and (np.diff(values) == 1).all():
         return "counter"
     return "whole" if values.any() else "zero"
+
+
+def _before_text(table: Table, features: list[str]) -> list[str]:
+    """A column of text among the first few, with the numbers that come before it."""
+    text = [np.isnan(numbers(table.columns[name])).all() for name in features[:_EDGE]]
+    return features[: max((i + 1 for i, found in enumerate(text) if found), default=0)]
 
 
 def _unlike(table: Table, features: list[str]) -> list[str]:

@@ -39,7 +39,8 @@ def load_columns(arrays: Arrays, counts: Collection[int], options: Options) -> L
     for name in roles.values():
         check_count(name, arrays[name], counts)
         counts = [arrays[name].size]
-    needed = {*roles.values(), *(() if options.labels else names.usual_labels(arrays))}
+    joining = names.usual(arrays, (*names.SAMPLES, "name", "id"))
+    needed = {*roles.values(), *(joining if options.labels else names.usual_labels(arrays))}
     columns = {}
     for name, array in arrays.items():
         if name in needed and _fits(array, counts):
@@ -143,22 +144,41 @@ def _find_subjects(columns: Columns) -> str | None:
     found = found or [name for name in repeating if names.is_anonymous(name)]
     if not found:
         return None
-    first = columns[found[0]]
-    rivals = [name for name in possible if name not in found and len(columns[name]) == len(first)]
-    if names.usual(found, names.OWNERS):
-        rivals = names.usual(rivals, names.OWNERS) if is_unique(first) else []
-    elif len(set(first.tolist())) > 2:
-        rivals = [name for name in rivals if name in repeating or not names.is_row_name(name)]
-    elif 1 < len(set(first.tolist())) < len(first):  # Left and right, or two subjects?
-        rivals += [name for name in sample_columns(columns) if _has_folders(columns[name])]
-    return _agreed(list(dict.fromkeys([*found, *rivals])), columns)
+    return _agreed(list(dict.fromkeys([*found, *_rivals(found[0], possible, columns)])), columns)
+
+
+def _rivals(chosen: str, possible: list[str], columns: Columns) -> list[str]:
+    """The other columns that could be the subjects, given what the chosen one's title says."""
+    ours = columns[chosen]
+    sizes = {n: len(set(text.tolist())) for n, text in columns.items() if len(text) == len(ours)}
+    repeating = [name for name, size in sizes.items() if size < len(ours)]
+    others = [name for name in possible if name in sizes]
+    if chosen in repeating and sizes[chosen] == 2:  # Two subjects, or left and right?
+        finer = [n for n in repeating if sizes[n] > 2 and not is_counter(n, columns[n])]
+    else:
+        finer = []
+    if names.usual([chosen], names.OWNERS):
+        return finer if chosen in repeating else names.usual(others, names.OWNERS)
+    paths = [name for name in sizes if _has_other_folders(columns[name], ours, chosen)]
+    return [*(n for n in others if n in repeating or not names.is_row_name(n)), *finer, *paths]
+
+
+def _has_other_folders(paths: np.ndarray, labels: np.ndarray, title: str) -> bool:
+    """Whether folders group the rows, none as the labels do, and more finely if those are titled."""
+    if not _has_folders(paths):
+        return False
+    split = [re.split(r"[/\\]", path)[:-1] for path in paths.tolist()]
+    levels, ours = [codes(level) for level in zip(*split, strict=False)], codes(labels)
+    least = 0 if names.is_anonymous(title) else ours.max()
+    finer = any(least < level.max() < len(level) - 1 for level in levels)
+    return finer and not any(np.array_equal(level, ours) for level in levels)
 
 
 def _may_be_subjects(name: str, text: np.ndarray) -> bool:
     if names.usual([name], (*names.SAMPLES, *names.ATTRIBUTES)) or is_counter(name, text):
         return False
     measured = not names.usual_labels([name]) and any(map(names.FRACTION.fullmatch, text[:50]))
-    return not (measured or are_files(text))
+    return not (measured or are_files(text) or set(text[:50]) in ({"["}, {"]"}))
 
 
 def _agreed(candidates: list[str], columns: Columns) -> str:

@@ -10,12 +10,9 @@ from ..errors import InputError
 from . import names
 from .arrays import Array
 from .columns import Table, is_text, numbers
-from .features import find_features, holds_vectors, series
+from .features import MOST_LABELS, find_features, holds_vectors, series
 from .options import Options
 from .rows import Rows, label_rows
-
-_MOST_LABELS = 16
-"""A longer series of columns is another embedding, and is not kept."""
 
 
 def rows_of_table(table: Table, options: Options) -> Rows:
@@ -28,7 +25,7 @@ def rows_of_table(table: Table, options: Options) -> Rows:
         X = _stacked(table, features, options)
     taken = set(features)
     rest = [n for n, column in table.columns.items() if not (n in taken or holds_vectors(column))]
-    taken = {name for group in series(rest) if len(group) > _MOST_LABELS for name in group}
+    taken = {name for group in series(rest) if len(group) > MOST_LABELS for name in group}
     taken -= {getattr(options, role) for role in names.ROLES}
     others = table.arrays([name for name in rest if name not in taken])
     where = repr(features[0]) + (f" to {features[-1]!r}" if len(features) > 1 else "")
