@@ -255,13 +255,17 @@ def test_label_lists_in_other_formats(reads):
         (np.char.add("Ann ", SUBJECTS), lambda label: label.replace(" ", "\xa0") + " "),
     ],
 )
-def test_spellings_of_a_label_get_one_key(bob, plain, spell):
+def test_spellings_of_a_label_are_one_subject(bob, plain, spell):
     bob("bio cancelable keygen k.key")
     scipy.io.savemat("a.mat", {"X": X, "subject": plain})
     np.savez("b.npz", X=X, subject=[spell(label) for label in plain])
     table(subject=[spell(label) for label in plain]).to_csv("c.csv")
-    a, b, c = (templates(bob, name)[0] for name in ("a.mat", "b.npz", "c.csv"))
-    assert a == b == c
+    bob("bio cancelable protect a.mat -s biohash -k k.key -o a.npz")
+    for probes in ("b.npz", "c.csv"):
+        bob(f"bio cancelable compare a.npz {probes} -k k.key -o {probes}.csv")
+        scores = read_scores(f"{probes}.csv")
+        assert len(scores.mated) == 48 * 4
+        assert (scores.mated == scores.mated.max()).sum() >= 48
 
 
 @pytest.mark.parametrize(
@@ -313,3 +317,11 @@ def test_five_columns_of_scores_in_an_archive(bob):
     output = bob("bio cancelable unlinkability scores.tar.gz")
     assert "scores '5', mated where '1' is '3'" in output
     assert "Mated scores: 48" in output
+
+
+def test_irreversibility_says_which_columns_it_read(bob):
+    np.savez("a.npz", X=X, subjects=SUBJECTS, files=SAMPLES)
+    table(file=SAMPLES).to_csv("t.csv")
+    output = bob("bio cancelable irreversibility a.npz t.csv --components 2")
+    assert "Read a.npz: embeddings 'X'; subjects 'subjects', samples 'files'" in output
+    assert "Read t.csv: embeddings 'f0' to 'f31'; samples 'file'" in output

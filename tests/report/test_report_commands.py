@@ -25,7 +25,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 def run(line, status=0):
     result = CliRunner().invoke(cancelable, line.split(), catch_exceptions=False)
     assert result.exit_code == status, result.output
-    return result.output
+    return re.sub(r"(?m)^Read .*\n", "", result.output)  # Which columns differs by format.
 
 
 def figure(output, title):

@@ -164,7 +164,7 @@ def _rivals(chosen: str, possible: list[str], columns: Columns) -> list[str]:
 
 
 def _has_other_folders(paths: np.ndarray, labels: np.ndarray, title: str) -> bool:
-    """Whether folders group the rows, none as the labels do, and more finely if those are titled."""
+    """Whether folders group the rows otherwise than the labels, and finer than titled ones."""
     if not _has_folders(paths):
         return False
     split = [re.split(r"[/\\]", path)[:-1] for path in paths.tolist()]

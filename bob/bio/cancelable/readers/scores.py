@@ -46,7 +46,7 @@ def read_scores(
         subjects = np.unique(spellings, return_inverse=True)[1][coded.indices.to_numpy()]
         mated = subjects[: table.rows] == subjects[table.rows :]
         if tell:
-            tell(f"{path}: scores {score!r}, mated where {reference!r} is {probe!r}")
+            tell(f"Read {path}: scores {score!r}, mated where {reference!r} is {probe!r}")
         return Scores(values[~mated], values[mated])
 
 

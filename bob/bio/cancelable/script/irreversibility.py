@@ -53,7 +53,7 @@ def irreversibility(
     except InputError as error:
         raise InputError(prefixed(str(error), "protected")) from None
     for path, side in ((unprotected, plain), (protected, hidden)):
-        click.echo(f"{path}: read {side.data.origin}")
+        click.echo(f"Read {path}: {side.data.origin}")
     X, T = plain.data.take(matching_rows(plain, hidden, by_row)), hidden.data
     subjects = (X if "subjects" in plain.roles else T).subjects
     click.echo(
