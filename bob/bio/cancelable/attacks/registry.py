@@ -2,6 +2,7 @@
 
 from .back_projection import BackProjection
 from .base import Attack
+from .commitment import ParityChecks
 from .learned import Learned
 from .posterior import Posterior
 from .search import Search
@@ -9,6 +10,7 @@ from .search import Search
 BUILT_IN: tuple[type[Attack], ...] = (
     Posterior,
     BackProjection,
+    ParityChecks,
     Search,
     Learned,
 )
