@@ -49,6 +49,7 @@ def refused(bob, command, message):
         (f"{PROTECT} --replace -o out/notes.npz", "notes.npz"),
         (f"{COMPARE} --replace -o out/scores.csv", "scores.csv"),
         (f"{COMPARE} --replace -o out/scores", "scores"),
+        ("bio cancelable unlinkability scores.csv -o out/d.pdf", "d.pdf"),
     ],
 )
 def test_a_users_own_file_is_never_replaced(bob, command, name, place):

@@ -6,7 +6,9 @@ import re
 import subprocess
 import sys
 import threading
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import packages_distributions
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -46,6 +48,18 @@ def imported_modules():
                 yield from (alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 yield node.module
+
+
+def test_every_imported_package_is_declared():
+    def plain(name):
+        return re.sub(r"[-_.]", "-", re.match(r"[\w.-]+", name)[0].lower())
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [v for k, v in project["optional-dependencies"].items() if k not in ("dev", "test")]
+    declared = {plain(line) for lines in (project["dependencies"], *extras) for line in lines}
+    providers = packages_distributions() | {"cv2": ["opencv-python"]}
+    outside = {name.partition(".")[0] for name in imported_modules()} - sys.stdlib_module_names
+    assert not {m for m in outside if not declared & set(map(plain, providers.get(m, [m])))}
 
 
 def test_no_private_or_testing_module_is_imported():
