@@ -116,6 +116,13 @@ def test_failures_and_notes_on_the_data_are_shown():
     assert "Check passed" not in said(results)
 
 
+def test_one_cause_of_failure_is_said_once_and_a_failed_scheme_is_not_chosen():
+    results = race(a=0.02, b=0.05)
+    results.schemes = [replace(info, error="a bad attack") for info in results.schemes]
+    assert row(results, "a")[1] == "2.00 [1.60, 2.40] failed"
+    assert said(results).endswith("but it failed. ! a and b failed: a bad attack")
+
+
 def test_what_is_not_assessed_shows_no_figure():
     results = race(a=0.02)
     examples.add_scheme(results, "b", cosine=0.1)

@@ -136,6 +136,7 @@ declare("fnir", _rate("FNIR", "identification"))
 
 declare("threshold_at_eer", Measure("At the EER", "score", 4, "thresholds", ""))
 declare("threshold_at_fmr_{rate}", Measure("At FMR {rate}", "score", 4, "thresholds", ""))
+declare("threshold_at_fpir_{rate}", Measure("At FPIR {rate}", "score", 4, "thresholds", ""))
 declare("fmr_at_dev_eer", _rate("FMR, set for the EER", "split"))
 declare("fnmr_at_dev_eer", _rate("FNMR, set for the EER", "split"))
 declare("fmr_at_dev_fmr_{rate}", _rate("FMR, set for FMR {rate}", "split", 3))

@@ -26,9 +26,14 @@ def advice(view: View) -> list[str]:
 
 def warnings(view: View) -> list[str]:
     """Whatever a reader must know before trusting the answer."""
-    found = [f"Check failed. {check.text}" for check in checks(view) if check.outcome == "failed"]
-    found += [f"{view.name(s)} failed: {view.error(s)}" for s in view.candidates if view.error(s)]
-    return [*found, *map(sentence, view.info.notes)]
+    failures = defaultdict(list)
+    for scheme in filter(view.error, view.schemes):
+        failures[view.error(scheme)].append(scheme)
+    return [
+        *(f"Check failed. {check.text}" for check in checks(view) if check.outcome == "failed"),
+        *(f"{listed(map(view.name, failed))} failed: {why}" for why, failed in failures.items()),
+        *map(sentence, view.info.notes),
+    ]
 
 
 def attacks_line(view: View) -> str:
@@ -67,6 +72,8 @@ def _choice(view: View) -> str:
         doubt = "; so narrow a lead may be this key's, which --repeats settles" * narrow_lead(view)
         return f"For accuracy on this data, choose {view.name(first)}: its EER is {figures}{doubt}."
     lowest = f"{view.name(first)} has the lowest EER, {figures}"
+    if view.error(first):
+        return f"{lowest}, but it failed."
     if not best:
         return f"{lowest}, but no paired interval shows that it is the best."
     return f"{lowest}, but this data cannot tell it from {_some(view, best[1:])}."

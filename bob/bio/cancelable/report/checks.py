@@ -30,7 +30,7 @@ def checks(view: View) -> list[Check]:
     """The checks on the controls. None passes on data that seems to have been misread."""
     checkers = {"key-only": _key_only, "reversible": _reversible}
     found = [
-        Check("failed", f"The {family(scheme)} control did not run: {view.error(scheme)}")
+        Check("failed", f"The {family(scheme)} control did not finish.")
         if view.error(scheme)
         else checkers[family(scheme)](view, scheme)
         for scheme in view.schemes

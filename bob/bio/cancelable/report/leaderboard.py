@@ -67,8 +67,9 @@ def _in_order(view: View) -> list[str]:
 
 
 def _accuracy(view: View, scheme: str, mark: str) -> Cell:
-    if view.error(scheme):
-        return Cell(remark="failed", alarm=True)
+    if view.error(scheme):  # It may have failed only later, under an attack.
+        eer = Cell.of(view.measured(scheme, view.scenario, "eer"))
+        return replace(_without_caveats(eer), remark="failed", alarm=True)
     if view.fact(scheme, "decides"):
         rates = view.all_measured(scheme, view.scenario, "fnmr", "fmr")
         said = (f"{measure(f.metric).title} {measure(f.metric).text(f.value or 0)}" for f in rates)

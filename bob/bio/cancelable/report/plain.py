@@ -131,7 +131,7 @@ def _marked(table: ResultTable, text: str, notes: tuple[str, ...]) -> str:
 
 
 def _flags_and_checks(view: View) -> str:
-    lines = [f"! {view.name(s)} failed: {view.error(s)}" for s in view.candidates if view.error(s)]
+    lines = [f"! {view.name(s)} failed: {view.error(s)}" for s in view.schemes if view.error(s)]
     lines += [f"! {view.name(s)}: {' '.join(f)}" for s in view.candidates if (f := flags(view, s))]
     lines += [f"Check {check.outcome}. {check.text}" for check in checks(view)]
     return "\n".join([f"Flags and checks: {view.title}", *map(_wrapped, lines)]) if lines else ""

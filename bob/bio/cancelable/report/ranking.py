@@ -11,7 +11,7 @@ def by_accuracy(view: View) -> dict[str, float]:
     eers = {
         scheme: eer
         for scheme in view.candidates
-        if (eer := view.value(scheme, view.scenario, "eer")) is not None and not view.error(scheme)
+        if (eer := view.value(scheme, view.scenario, "eer")) is not None
     }
     return dict(sorted(eers.items(), key=lambda item: item[1]))
 
@@ -25,6 +25,8 @@ def leaders(view: View) -> list[str]:
     if len(eers) < 2 or view.scenario != "stolen" or misreading(view):
         return []
     first, *others = eers
+    if view.error(first):
+        return []
     found = [first]
     for scheme in others:
         paired = view.figure(scheme, "stolen", "eer_minus_best")
