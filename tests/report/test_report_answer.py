@@ -123,6 +123,15 @@ def test_one_cause_of_failure_is_said_once_and_a_failed_scheme_is_not_chosen():
     assert said(results).endswith("but it failed. ! a and b failed: a bad attack")
 
 
+def test_a_high_floor_and_a_missing_interval_are_explained():
+    results = race(a=0.02)
+    assert "no template" not in said(results)
+    examples.change(results, "a", "inversion_cosine", floor=0.7)
+    examples.change(results, "a", "eer", low=None, high=None, note="too few persons")
+    assert "With no template at all, they reach a cosine of 0.70." in said(results)
+    assert (row(results, "a")[1], "(a) too few persons" in said(results)) == ("2.00 (a)", True)
+
+
 def test_what_is_not_assessed_shows_no_figure():
     results = race(a=0.02)
     examples.add_scheme(results, "b", cosine=0.1)

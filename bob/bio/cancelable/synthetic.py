@@ -7,6 +7,7 @@ from scipy.fft import dct
 
 from .embeddings import Embeddings
 from .errors import InputError
+from .paper.published import SIZES
 
 
 class Recipe(NamedTuple):
@@ -24,8 +25,10 @@ RECIPES = {
     "synthetic-small": Recipe([6] * 120, 128, 25, 0.75),
     "synthetic-face": Recipe([192] * 50 + [110] * 100, 512, 60, 0.69),
     "synthetic-voice": Recipe([192] * 50 + [110] * 100, 192, 25, 1.19),
-    "synthetic-vein": Recipe([6] * 318, 1024, 40, 0.83),
-    "synthetic-iris": Recipe([6] * 457, 1920, 40, 1.13, paired=218, rectified=True),
+    "synthetic-vein": Recipe([6] * SIZES["sdumla"].subjects, 1024, 40, 0.83),
+    "synthetic-iris": Recipe(
+        [6] * SIZES["casia-thousand"].subjects, 1920, 40, 1.13, paired=218, rectified=True
+    ),
 }
 """All but the first have the sizes of the paper's data, and about its unprotected EERs."""
 

@@ -9,7 +9,7 @@ from .checks import checks, misreading
 from .ranking import by_accuracy, leaders, narrow_lead
 from .verdicts import NOT_ASSESSED, Verdict, attacks_run, inversion, linkage
 from .view import View
-from .wording import listed, sentence
+from .wording import joined, sentence
 
 _LONGEST_LIST = 40
 """In characters. Schemes whose names take more are counted instead."""
@@ -31,7 +31,7 @@ def warnings(view: View) -> list[str]:
         failures[view.error(scheme)].append(scheme)
     return [
         *(f"Check failed. {check.text}" for check in checks(view) if check.outcome == "failed"),
-        *(f"{listed(map(view.name, failed))} failed: {why}" for why, failed in failures.items()),
+        *(f"{joined(map(view.name, failed))} failed: {why}" for why, failed in failures.items()),
         *map(sentence, view.info.notes),
     ]
 
@@ -103,11 +103,12 @@ def _leak(view: View) -> str:
     if all(verdict.word == NOT_ASSESSED for verdict in verdicts):
         return "What follows if the key leaks is not assessed."
     said = f"If the key leaks, {_outcomes(view, schemes, inversion, 'inversion')}"
-    if {verdict.word for verdict in verdicts} == {"inverted", "linked"}:
+    words = {verdict.word for verdict in verdicts}
+    if words == {"inverted", "linked"}:
         said += " and linked"
     else:
         said += f"; {_outcomes(view, schemes, linkage, 'linkage')}"
-    if any(verdict.word in ("not inverted", "not linked") for verdict in verdicts):
+    if words & {"not inverted", "not linked"}:
         return f"{said}; an attack that fails proves no security."
     if any(verdict.alarm for verdict in verdicts):
         return f"{said}, so guard the key as you would the embeddings."
@@ -129,9 +130,9 @@ def _outcomes(
             clauses.append(f"{criterion}{whose} is {word}")
         else:
             clauses.append(f"{who} {verb} {_OUTCOMES.get(word, word)}")
-    return listed(clauses)
+    return joined(clauses)
 
 
 def _some(view: View, schemes: list[str]) -> str:
-    names = listed(map(view.name, schemes))
+    names = joined(map(view.name, schemes))
     return names if len(schemes) == 1 or len(names) <= _LONGEST_LIST else f"{len(schemes)} schemes"

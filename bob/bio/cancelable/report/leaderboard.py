@@ -15,6 +15,7 @@ from .view import SCENARIO_TITLES, View, printable
 _LINKAGE = Measure("Linkage", "D_sys", 2)
 _INVERSION = Measure("Inversion", "cosine", 2)
 _TIME = Measure("Time", "µs", 1)
+_HIGH_FLOOR = 0.25
 _KEYS = {"stolen": "stolen-key", "normal": "own-key"}
 
 
@@ -34,7 +35,10 @@ def leaderboard(view: View) -> ResultTable:
         rows.append(Row((view.name(scheme),), cells, scheme=scheme))
     eer = replace(measure("eer"), title=f"{_KEYS[view.scenario].capitalize()} EER")
     columns = [Column(shown) for shown in (SIZE, eer, _LINKAGE, _INVERSION, _TIME)]
-    preface = "Attackers know the keys, unless it says keyless. Time is to protect one sample."
+    preface = "Time is to protect one sample. Attackers know the keys, unless it says keyless."
+    floors = [f.floor or 0.0 for s in view.candidates if (f := inversion(view, s).figure)]
+    if (floor := max(floors, default=0.0)) >= _HIGH_FLOOR:
+        preface += f" With no template at all, they reach a cosine of {_INVERSION.text(floor)}."
     if best:
         meaning = "is below all others" if mark == "best" else "cannot be told from the lowest"
         preface += f" {mark.capitalize()}: its EER {meaning}, by paired 95% intervals."
@@ -67,16 +71,16 @@ def _in_order(view: View) -> list[str]:
 
 
 def _accuracy(view: View, scheme: str, mark: str) -> Cell:
+    cell = Cell.of(view.figure(scheme, view.scenario, "eer"))
+    if cell.low is not None:  # Otherwise its note says why it has no interval.
+        cell = _without_caveats(cell)
     if view.error(scheme):  # It may have failed only later, under an attack.
-        eer = Cell.of(view.measured(scheme, view.scenario, "eer"))
-        return replace(_without_caveats(eer), remark="failed", alarm=True)
+        return replace(cell, notes=(), remark="failed", alarm=True)
     if view.fact(scheme, "decides"):
         rates = view.all_measured(scheme, view.scenario, "fnmr", "fmr")
         said = (f"{measure(f.metric).title} {measure(f.metric).text(f.value or 0)}" for f in rates)
         return Cell(remark=", ".join(said))
-    return replace(
-        _without_caveats(Cell.of(view.figure(scheme, view.scenario, "eer"))), remark=mark
-    )
+    return replace(cell, remark=mark)
 
 
 def _judged(verdict: Verdict) -> Cell:

@@ -30,7 +30,7 @@ def sentence(note: str) -> str:
     return text and f"{text[0].upper()}{text[1:]}."
 
 
-def listed(items: Iterable[str]) -> str:
+def joined(items: Iterable[str]) -> str:
     """``a, b and c``."""
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last
