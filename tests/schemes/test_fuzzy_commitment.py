@@ -125,8 +125,9 @@ def test_more_secret_bits_accept_fewer_probes():
 def test_confidence_is_the_agreement_with_the_enrolled_bits_once_a_record_opens():
     scheme, (X, near) = FuzzyCommitment(KEY), pairs(40, 128, 0.8)
     confidence = scheme.confidence(enrolled(scheme, X), scheme.probe(near))
-    assert confidence.diagonal().mean() == pytest.approx(0.8, abs=0.02)
+    assert confidence.diagonal().mean() == pytest.approx(1 + 0.8, abs=0.02)
     assert confidence[~np.eye(40, dtype=bool)].max() < 0.5
+    assert not scheme.compare(enrolled(scheme, X), scheme.probe(-X)).any()
 
 
 def test_the_xor_of_two_records_links_them_only_without_nonces(monkeypatch):

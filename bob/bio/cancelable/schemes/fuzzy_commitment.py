@@ -1,6 +1,5 @@
 """The fuzzy commitment, a biometric cryptosystem."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,17 +99,21 @@ class FuzzyCommitment(Scheme):
 
     def compare(self, references: ArrayLike, probes: ArrayLike) -> np.ndarray:
         """Whether each probe opens each record."""
-
-        def opens(lock: Lock, values: np.ndarray, owners: np.ndarray) -> np.ndarray:
-            return lock.fits(lock.candidates(values, owners).secrets, owners).any(axis=1)
-
-        return self._each_pair(opens, references, probes, bool)
+        return self.confidence(references, probes) > 1
 
     def confidence(self, references: ArrayLike, probes: ArrayLike) -> np.ndarray:
-        """How well each probe agrees with the best codeword found, up to 1. Attacks climb it."""
-        return self._each_pair(
-            lambda lock, *probed: lock.candidates(*probed).agreement, references, probes, float
-        )
+        """How well each probe agrees with the best codeword found, up to 1; 1 more if it opens."""
+        records, queries = np.atleast_1d(references, probes)
+        if (records.dtype, queries.dtype, records.ndim, queries.ndim) != (*self.layouts(), 1, 1):
+            raise InputError(
+                f"{self.name} compares records from transform() with probes from probe(), "
+                f"both of length={self.length}."
+            )
+        out = np.empty((len(records), len(queries)))
+        for left in range(0, len(queries), _PROBES_AT_ONCE):
+            part = slice(left, left + _PROBES_AT_ONCE)
+            out[:, part] = np.reshape(_tried(records, queries[part]), out[:, part].shape)
+        return out
 
     def linkage_scores(self, records: np.ndarray) -> dict[str, np.ndarray]:
         """How near the XOR of two records is to a codeword, which links them without nonces."""
@@ -134,27 +137,19 @@ class FuzzyCommitment(Scheme):
         mixed = hadamard(X * first[: X.shape[1]], len(first)) * (second / np.float32(len(first)))
         return hadamard(mixed, len(first))[:, : self.length]
 
-    def _each_pair(
-        self, judge: Callable[..., np.ndarray], references: ArrayLike, probes: ArrayLike, kind: type
-    ) -> np.ndarray:
-        records, queries = np.atleast_1d(references, probes)
-        if (records.dtype, queries.dtype, records.ndim, queries.ndim) != (*self.layouts(), 1, 1):
-            raise InputError(
-                f"{self.name} compares records from transform() with probes from probe(), "
-                f"both of length={self.length}."
-            )
-        out: np.ndarray = np.empty((len(records), len(queries)), kind)
-        for left in range(0, len(queries), _PROBES_AT_ONCE):
-            part = slice(left, left + _PROBES_AT_ONCE)
-            out[:, part] = np.reshape(_judged(judge, records, queries[part]), out[:, part].shape)
-        return out
 
-
-def _judged(judge: Callable[..., np.ndarray], records: np.ndarray, probes: np.ndarray) -> list[Any]:
+def _tried(records: np.ndarray, probes: np.ndarray) -> list[np.ndarray]:
     values, (bits, *others) = probes["values"].copy(), set(probes["secret_bits"].tolist())
     if others or not _FEWEST_BITS <= bits <= values.shape[1] or not np.isfinite(values).all():
         raise InputError("The probes are damaged, or were made with different settings.")
     seen: dict[bytes, int] = {}
     owners = np.array([seen.setdefault(token.tobytes(), len(seen)) for token in probes["token"]])
     code, tokens = polar_code(values.shape[1], bits), list(seen)
-    return in_threads(lambda one: judge(Lock(one, tokens, code), values, owners), list(records))
+
+    def confidence(record: np.void) -> np.ndarray:
+        lock = Lock(record, tokens, code)
+        secrets, agreement = lock.candidates(values, owners)
+        # The limits keep rounding from ever deciding: only the hash takes a probe above 1.
+        return np.fmin(np.fmax(agreement, 1e-6), 1) + lock.fits(secrets, owners).any(axis=1)
+
+    return in_threads(confidence, list(records))
