@@ -124,7 +124,7 @@ def test_a_tally_counts_exactly_the_protocol(seed, n, kind, comparator, folded, 
     matrix = comparator.compare(templates, templates)
     expected = Counts.of(*([matrix[pair] for pair in side] for side in listed))
     sides = Sides(comparator, templates, templates)
-    bins = scoring.Bins.of(sides, pairs.rows)
+    bins = scoring.Bins.of(sides, pairs)
     shares = (scoring.count(sides, pairs, bins, slice(i, None, 3), groups) for i in range(3))
     found = scoring.tally_of(scoring.joined(shares))
     assert all(map(np.array_equal, found.counts, expected))

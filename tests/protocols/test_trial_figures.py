@@ -1,13 +1,18 @@
+from itertools import combinations, product
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 
 import bob.measure
 from bob.bio.cancelable import scoring
-from bob.bio.cancelable.comparators import Cosine, EqualSymbols, FunctionComparator
+from bob.bio.cancelable.comparators import Cosine, EqualSymbols, FunctionComparator, Sides
 from bob.bio.cancelable.metrics import estimate_rates
 from bob.bio.cancelable.metrics.detection_cost import detection_costs, held_out_decisions, min_dcf
+from bob.bio.cancelable.protocol import Pairs
+from bob.bio.cancelable.synthetic import Recipe, generate
 from bob.bio.cancelable.trials import Trials
 
 TIED = st.lists(st.integers(0, 8).map(lambda k: k / 8), min_size=1, max_size=40)
@@ -76,3 +81,28 @@ def test_splits_keep_every_trial_away_from_its_training(case, seed):
         assert np.isin(np.r_[own.references, own.probes], own.rows).all()
         pairs += zip(own.references, own.probes, strict=True)
     assert sorted(pairs) == sorted(zip(references, probes, strict=True))
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=90), st.integers(1, 3))
+def test_a_slow_comparison_is_given_no_spare_pair(subjects, shares):
+    pairs, asked = Pairs(subjects, kind="all").sparing(), []
+
+    def compare(a, b):
+        asked.extend((i, j) for i in a[:, 0] for j in b[:, 0])
+        return np.zeros((len(a), len(b)))
+
+    rows = np.arange(len(subjects))[:, None]
+    for mated, share in product((False, True), range(shares)):
+        blocks = pairs.blocks(mated, slice(share, None, shares))
+        list(scoring.walk(Sides(FunctionComparator(compare), rows, rows), blocks))
+    assert sorted(asked) == list(combinations(range(len(subjects)), 2))
+
+
+def test_a_huge_score_of_a_row_with_itself_leaves_the_intervals_alone():
+    data = generate("synthetic", Recipe([4] * 60, 16, 8, 0.8))
+    X, pairs = data.vectors, Pairs(data.subjects)
+    plain, inverse = (
+        estimate_rates(scoring.tally(FunctionComparator(function), X, X, pairs))["eer"]
+        for function in (lambda a, b: -cdist(a, b), lambda a, b: 1 / (cdist(a, b) + 1e-9))
+    )
+    assert inverse[:3] == pytest.approx(plain[:3], abs=0.005)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ EVERY_BLOCK = slice(0, None, 1)
 _ROWS, _COLUMNS = 512, 512
 _ALIKE_ROWS = 64
 _LISTED_PROBES = 64
+_SPARING_PAIRS = 2048
 _SCORES_AT_ONCE = 2**21
 
 
@@ -82,6 +84,10 @@ class Protocol:
         half = halves(self.persons, seed)
         return [Split(half != own, self.among(half == own)) for own in (0, 1)]
 
+    def sparing(self) -> Self:
+        """The same pairs, in blocks that hold no other pair: for a comparison that is slow."""
+        return self
+
     def digest(self) -> str:
         """What the pairs depend on, beside the data and the options."""
         return ""
@@ -112,6 +118,7 @@ class Pairs(Protocol):
         self.kind, self.subjects = kind, codes(subjects)
         self.persons = self.subjects if persons is None else codes(persons)
         self._folds = np.zeros_like(self.subjects) if folds is None else folds
+        self._sparing = False
         self._choose(np.arange(len(self.subjects)))
 
     def among(self, mask: np.ndarray) -> Self:
@@ -130,7 +137,18 @@ class Pairs(Protocol):
         folds = self._folds[self.rivals]
         return [self.rivals[folds == fold] for fold in np.unique(folds)]
 
-    def blocks(self, mated: bool, share: slice = EVERY_BLOCK) -> Iterator[Block]:
+    def sparing(self) -> Self:
+        pairs = copy.copy(self)
+        pairs._sparing = True
+        return pairs
+
+    def blocks(self, mated: bool, share: slice = EVERY_BLOCK) -> Iterator[Block | Listed]:
+        if not self._sparing:
+            return self._matrices(mated, share)
+        lists = chain.from_iterable(map(_as_lists, self._matrices(mated, EVERY_BLOCK)))
+        return islice(lists, share.start, None, share.step)
+
+    def _matrices(self, mated: bool, share: slice) -> Iterator[Block]:
         if mated:
             mates = self.mates()
             order = mates[self.subjects[mates].argsort(kind="stable")]
@@ -223,6 +241,13 @@ def _against_later(
         if left < rows.start + len(chosen):
             chosen = np.triu(chosen, rows.start - left + 1)
         yield Block(order, order, rows, columns, chosen)
+
+
+def _as_lists(block: Block) -> Iterator[Listed]:
+    rows, columns = np.nonzero(np.asarray(block.chosen))
+    references, probes = block.references[block.rows][rows], block.probes[block.columns][columns]
+    for start in range(0, len(rows), _SPARING_PAIRS):
+        yield Listed(*(side[start : start + _SPARING_PAIRS] for side in (references, probes)))
 
 
 def _pairs_within(numbers: np.ndarray) -> int:

@@ -22,6 +22,7 @@ from .job import Job, Outcome
 _DRAWS_PER_CHUNK = 2**27  # Rows times features squared: a second or so with a key for each row.
 _SHARES_JOINED_AT_ONCE = 4
 _OWN_PAIR_COST = 2**10  # A compare() of the author's own, against one of the package's kernels.
+_SLOW_PAIR_COST = 2**16  # From here on, a pair costs more than a call for each reference.
 _CROSS_FITTED = "fitted on some of the persons and evaluated on the others, in turn"
 
 
@@ -60,6 +61,8 @@ class Plan:
         self.planner, self.job, self.design = planner, job, planner.design
         self.options, self.scheme = self.design.options, job.scheme()
         self.splits = self.design.splits(self.scheme is not None and self.scheme.trained, job.seed)
+        if self.pair_cost >= _SLOW_PAIR_COST:
+            self.splits = [own._replace(protocol=own.protocol.sparing()) for own in self.splits]
         self.note = _CROSS_FITTED if len(self.splits) > 1 else ""
         self.awaited: list[Delayed] = []
 
@@ -130,7 +133,7 @@ class Plan:
 
     @cached_property
     def _bins(self) -> Delayed:
-        return guarded(_bins)(self.protected[0])
+        return guarded(_bins, self.splits[0].protocol)(self.protected[0])
 
 
 def guarded(function: Callable[..., Any], *constants: Any) -> Callable[..., Delayed]:
@@ -169,8 +172,8 @@ def _as_they_are(system: System, data: Embeddings) -> Protected:
     return Protected(system, np.arange(len(data)), records, records)
 
 
-def _bins(protected: Protected) -> scoring.Bins:
-    return scoring.Bins.of(protected.sides(), protected.rows)
+def _bins(protocol: Protocol, protected: Protected) -> scoring.Bins:
+    return scoring.Bins.of(protected.sides(), protocol)
 
 
 def _count(share: slice, protected: Protected, pairs: Protocol, bins: scoring.Bins) -> Any:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 from .counts import Counts, Tally
 from .estimate import Estimate, or_reason
+from .identification import complement
 from .operating_points import rates_at
 from .recognition import ErrorRates
 from .resampled_rates import ResampledRates
@@ -52,13 +53,15 @@ def held_out_decisions(scores: np.ndarray, mated: np.ndarray, folds: np.ndarray)
 def fold_accuracy(right: np.ndarray, folds: np.ndarray, decisions: Tally) -> Estimate:
     """The mean over folds of the share of ``right`` decisions, which ``decisions`` tallies."""
     sizes = np.bincount(folds)
-    value = float((np.bincount(folds, right)[sizes > 0] / sizes[sizes > 0]).mean())
+    value = float((np.bincount(folds, ~right)[sizes > 0] / sizes[sizes > 0]).mean())
     resampled, (non_mated, mated) = ResampledRates(decisions), decisions.counts.totals()
     errors = (non_mated * resampled.fmr(1) + mated * resampled.fnmr(1)) / len(right)
     # Folds count alike whatever their size, so unequal ones are as good as fewer trials.
     unevenness = len(right) * (1 / sizes[sizes > 0]).mean() / np.count_nonzero(sizes)
     trials = max(int(len(right) / unevenness), 1)
-    return rate_estimate(value, errors * unevenness**0.5, trials, min(decisions.persons))
+    return complement(
+        rate_estimate(value, errors * unevenness**0.5, trials, min(decisions.persons))
+    )
 
 
 def _weights(prior: float) -> np.ndarray:

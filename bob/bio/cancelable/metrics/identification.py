@@ -18,6 +18,12 @@ declare("fnir", Measure("FNIR", "%", 2, "identification"))
 declare("threshold_at_fpir_{rate}", Measure("At FPIR {rate}", "score", 4, "thresholds", ""))
 
 
+def complement(errors: Estimate) -> Estimate:
+    """The rate of successes. Intervals are made for errors, since they allow for unseen ones."""
+    value, high, low = (None if end is None else 1 - end for end in errors[:3])
+    return Estimate(value, low, high, note=errors.note)
+
+
 class Searches:
     """The figures of a gallery's searches. Each argument has an entry for each probe.
 
@@ -51,7 +57,7 @@ class Searches:
 
     def rank_1(self) -> Estimate:
         """The share of probes whose own subject comes first."""
-        return self._mean(self._first)
+        return complement(self._mean(1 - self._first))
 
     def cmc(self, entries: int) -> tuple[np.ndarray, np.ndarray]:
         """Ranks, all of the first hundred and some later ones, and the share found by each."""
@@ -88,7 +94,7 @@ class Searches:
         for drawn in self._drawn:
             alarms, misses = self._rates(drawn[self._groups])
             replicates.append(misses[np.argmax(alarms <= fpir)])
-        estimate = self._estimate(self._missed(threshold).mean(), np.array(replicates))
+        estimate = self._estimate(self._missed(threshold), np.array(replicates))
         if estimate.low is None or estimate.high is None:
             return estimate
         # A threshold that rests on a few alarms varies more than their resamples show.
@@ -127,7 +133,10 @@ class Searches:
 
     def _mean(self, values: np.ndarray) -> Estimate:
         sums, sizes = np.bincount(self._groups, values), np.bincount(self._groups)
-        return self._estimate(values.mean(), self._drawn @ sums / (self._drawn @ sizes))
+        return self._estimate(values, self._drawn @ sums / (self._drawn @ sizes))
 
-    def _estimate(self, value: float, replicates: np.ndarray) -> Estimate:
-        return rate_estimate(float(value), replicates, len(self._own), self._drawn.shape[1])
+    def _estimate(self, errors: np.ndarray, replicates: np.ndarray) -> Estimate:
+        influences = np.bincount(self._groups, errors - errors.mean())
+        return rate_estimate(
+            float(errors.mean()), replicates, len(errors), len(influences), influences
+        )

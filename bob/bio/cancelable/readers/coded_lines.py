@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError
+from .streams import open_text
 from .text import DELIMITERS, find_delimiter
 
 MAX_LINES = 2**27
@@ -58,7 +59,7 @@ class CodedLines:
 def read_coded_lines(path: Path, encoding: str) -> CodedLines:
     """Read a text file whose cells are parted by one of the delimiters, or by any white space."""
     cells, widths, delimiter = [pa.array([""]).dictionary_encode()], [np.zeros(1, int)], None
-    with path.open(encoding=encoding) as file:
+    with open_text(path, encoding) as file:
         for block in _blocks(file):
             if delimiter is None:
                 preview = block[:_LONGEST_LINE].splitlines(keepends=True)[:_PREVIEW_LINES]
@@ -84,7 +85,10 @@ def _blocks(file: IO[str]) -> Iterator[str]:
             raise UnicodeError
         if len(rest) == _LONGEST_LINE:
             raise InputError(f"a line is longer than {_LONGEST_LINE:,} characters.")
-        yield block + rest.removesuffix("\n")
+        block += rest
+        if "\r" in block:
+            block = block.replace("\r\n", "\n").replace("\r", "\n")
+        yield block.removesuffix("\n")
 
 
 def _split(block: str, delimiter: str) -> pa.Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from .._runtime.compute import in_threads, kernel, thread_count
 from ..comparators import Comparator, EqualSymbols, Sides
 from ..metrics import Counts, Tally, usual_range
 from ..protocol import EVERY_BLOCK, Block, Listed, Pairs, Protocol
-from .walk import Scored, walk
+from .walk import Scored, scored, walk
 
 MAX_GROUPS = 256
 """Persons are resampled in this many groups at most, which bounds a tally's size."""
@@ -22,6 +23,8 @@ MAX_KEPT_SCORES = 2**22
 _PAIRS_PER_SHARE = 2**28
 _PAIRS_WORTH_THREADS = 2**19
 _PILOT_ROWS = 512
+_MATED_BLOCKS = 8
+_FAR_APART = 16
 
 
 class Bins(NamedTuple):
@@ -31,14 +34,22 @@ class Bins(NamedTuple):
     binned: bool
 
     @classmethod
-    def of(cls, sides: Sides, rows: np.ndarray) -> Self:
+    def of(cls, sides: Sides, protocol: Protocol) -> Self:
         """Bins for the scores of a few of the rows, with room to spare. The ends take the rest."""
         levels = sides.comparator.levels(sides.references)
         if levels is not None:
             return cls(levels, False)
+        rows = protocol.rows
         few = rows[np.unique(np.linspace(0, len(rows) - 1, _PILOT_ROWS).astype(int))]
         _, pilot = next(walk(sides, [Block(few, few, slice(0, len(few)), slice(0, len(few)))]))
         low, high = usual_range(pilot, pilot.diagonal())
+        apart = pilot[~np.eye(len(few), dtype=bool)]
+        if apart.size and high - low > _FAR_APART * np.ptp(apart):
+            # A row's score with itself stands in for mated ones, unless it is as far as 1 / 0.
+            mates = (
+                own.scores for own in islice(scored(sides, protocol.blocks(True)), _MATED_BLOCKS)
+            )
+            low, high = usual_range(apart, np.concatenate([[], *mates]))
         margin = (high - low) / 8 or 1
         return cls(np.linspace(low - margin, high + margin, BINS, endpoint=False), True)
 
@@ -65,7 +76,7 @@ def tally(
     scheme's probes differ. With ``groups=1`` there are no intervals, and small tallies are quicker.
     """
     sides = Sides(comparator, references, probes)
-    bins = Bins.of(sides, pairs.rows)
+    bins = Bins.of(sides, pairs)
     n = thread_count() if pairs.n_non_mated > _PAIRS_WORTH_THREADS else 1
     shares = [slice(i, None, n) for i in range(n)]
     return tally_of(joined(in_threads(lambda s: count(sides, pairs, bins, s, groups), shares)))
