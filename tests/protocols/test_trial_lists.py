@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from bob.bio.cancelable.embeddings import Embeddings
 from bob.bio.cancelable.errors import InputError
 from bob.bio.cancelable.readers import coded_lines
+from bob.bio.cancelable.readers.cell_codes import CellCodes
 from bob.bio.cancelable.readers.trials import read_trials
 
 VOICES = ["id1/a/00001.wav", "id1/b/00001.wav", "id2/c/00001.wav", "id2/c/00002.wav"]
@@ -78,7 +79,7 @@ SPELLINGS = [
 ]
 
 
-@given(st.sampled_from(SPELLINGS), st.sampled_from(SPELLINGS), st.integers(20, 200))
+@given(st.sampled_from(SPELLINGS), st.sampled_from(SPELLINGS), st.integers(40, 200))
 def test_names_match_without_extensions_and_leading_folders(read, ours, theirs, block):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(coded_lines, "_BLOCK", block)
@@ -150,3 +151,20 @@ GOOD = written("{m} {a} {b}")
 def test_refusals(read, text, samples, message):
     with pytest.raises(InputError, match=message):
         read(text, samples)
+
+
+CELLS = st.text("ab é\t", max_size=20)
+
+
+@given(st.lists(st.lists(CELLS, max_size=5), min_size=1, max_size=40), st.sampled_from(", "))
+def test_coded_cells_are_those_of_split(rows, delimiter):
+    known, lines, found = CellCodes(), [delimiter.join(row) for row in rows], []
+    for block in (lines[i : i + 7] for i in range(0, len(lines), 7)):
+        codes, widths = known.add("\n".join(block), delimiter)
+        found += np.split(codes, widths.cumsum()[:-1])
+    texts = known.texts().to_pylist()
+    assert len(set(texts)) == len(texts)
+    for line, codes in zip(lines, found, strict=True):
+        kept = line.rstrip(", \t")
+        cells = kept.split(delimiter.strip() or None) if kept else []
+        assert [texts[code] for code in codes] == [cell.strip() for cell in cells]

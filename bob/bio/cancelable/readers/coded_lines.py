@@ -13,15 +13,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError
+from .cell_codes import CellCodes
 from .streams import open_text
 from .text import DELIMITERS, find_delimiter
 
 MAX_LINES = 2**27
 MAX_CELLS_A_LINE = 64
 
-_BLOCK = 2**25  # Characters that are split at once.
+_BLOCK = 2**19  # Characters that are split at once.
 _LONGEST_LINE = 2**16
 _PREVIEW_LINES = 50
+_UNUSED = "\0"
 
 
 @dataclass(frozen=True)
@@ -58,23 +60,28 @@ class CodedLines:
 
 def read_coded_lines(path: Path, encoding: str) -> CodedLines:
     """Read a text file whose cells are parted by one of the delimiters, or by any white space."""
-    cells, widths, delimiter = [pa.array([""]).dictionary_encode()], [np.zeros(1, int)], None
+    known, delimiter, lines = CellCodes(), "", 0
+    codes, widths = [np.zeros(0, np.int32)], [np.zeros(1, np.int32)]
     with open_text(path, encoding) as file:
         for block in _blocks(file):
-            if delimiter is None:
-                preview = block[:_LONGEST_LINE].splitlines(keepends=True)[:_PREVIEW_LINES]
-                delimiter = find_delimiter(preview, DELIMITERS)
-            lines = _split(block, delimiter)
-            widths.append(np.asarray(pc.list_value_length(lines).fill_null(0)))
-            if widths[-1].max() > MAX_CELLS_A_LINE or sum(map(len, widths)) > MAX_LINES + 1:
+            delimiter = delimiter or find_delimiter(
+                block.splitlines(True)[:_PREVIEW_LINES], DELIMITERS
+            )
+            plain = (
+                ("\n".join(_unquoted(block, delimiter)), _UNUSED)
+                if '"' in block
+                else (block, delimiter)
+            )
+            for whole, own in zip((codes, widths), known.add(*plain), strict=True):
+                whole.append(own)
+            lines += len(widths[-1])
+            if widths[-1].max() > MAX_CELLS_A_LINE or lines > MAX_LINES:
                 raise InputError(
                     f"it is over the limit of {MAX_LINES:,} lines of {MAX_CELLS_A_LINE} cells."
                 )
-            cells.append(lines.flatten().dictionary_encode())
-    whole = pa.chunked_array(cells).combine_chunks()
-    tidy = pc.utf8_trim_whitespace(whole.dictionary).dictionary_encode()
-    codes = np.asarray(tidy.indices)[np.asarray(whole.indices)[1:]]
-    return CodedLines(tidy.dictionary, codes, np.cumsum(np.concatenate(widths)))
+    tidy = pc.utf8_trim_whitespace(known.texts()).dictionary_encode()
+    starts = np.cumsum(np.concatenate(widths))
+    return CodedLines(tidy.dictionary, np.asarray(tidy.indices)[np.concatenate(codes)], starts)
 
 
 def _blocks(file: IO[str]) -> Iterator[str]:
@@ -91,27 +98,12 @@ def _blocks(file: IO[str]) -> Iterator[str]:
         yield block.removesuffix("\n")
 
 
-def _split(block: str, delimiter: str) -> pa.Array:
-    """A list of cells for each line; null for an empty one."""
-    if '"' in block:
-        return pa.array(list(_unquoted(block, delimiter)), pa.list_(pa.string()))
-    lines = pc.split_pattern(pa.array([block]), "\n").flatten()
-    if delimiter == " ":
-        lines = pc.ascii_trim_whitespace(lines)
-        cells = pc.ascii_split_whitespace(lines)
-    else:
-        lines = pc.ascii_rtrim(lines, f" \t{delimiter}")
-        cells = pc.split_pattern(lines, delimiter)
-    return pa.ListArray.from_arrays(cells.offsets, cells.values, mask=pc.equal(lines, ""))
-
-
-def _unquoted(block: str, delimiter: str) -> Iterator[list[str]]:
+def _unquoted(block: str, delimiter: str) -> Iterator[str]:
+    """The lines without their quotation marks, and with a delimiter that is in no cell."""
     reader = csv.reader(io.StringIO(block + "\n"), delimiter=delimiter, skipinitialspace=True)
     for line, cells in enumerate(reader, 1):
         if line != reader.line_num:
             raise InputError(
                 f"a quotation mark before {cells[-1][:40]!r} is not closed in its line."
             )
-        while cells and not cells[-1].strip():
-            cells.pop()
-        yield cells
+        yield _UNUSED.join(cells)
