@@ -69,8 +69,8 @@ def _choice(view: View) -> str:
     if len(eers) == 1:
         return f"{view.name(first)} has an EER of {figures}."
     if len(best) == 1:
-        doubt = "; so narrow a lead may be this key's, which --repeats settles" * narrow_lead(view)
-        return f"For accuracy on this data, choose {view.name(first)}: its EER is {figures}{doubt}."
+        doubt = " (a narrow lead under one key; --repeats settles it)" * narrow_lead(view)
+        return f"For accuracy on this data, choose {view.name(first)}{doubt}: its EER is {figures}."
     lowest = f"{view.name(first)} has the lowest EER, {figures}"
     if view.error(first):
         return f"{lowest}, but it failed."

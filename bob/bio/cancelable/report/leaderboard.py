@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..measures import Measure, measure, place
 from ..results import BASELINE, Figure
+from .advice import attacks_line
 from .cells import Cell, Column, ResultTable, Row, footnotes
 from .kinds import KINDS
 from .ranking import by_accuracy, leaders
@@ -42,7 +43,9 @@ def leaderboard(view: View) -> ResultTable:
     if best:
         meaning = "is below all others" if mark == "best" else "cannot be told from the lowest"
         preface += f" {mark.capitalize()}: its EER {meaning}, by paired 95% intervals."
-    return replace(table_of(view, "answer", columns, rows), preface=preface)
+    return replace(
+        table_of(view, "answer", columns, rows), preface=f"{preface} {attacks_line(view)}".strip()
+    )
 
 
 def brief_tables(view: View) -> Iterator[ResultTable]:

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from ..paper.published import PAPER
 from ..results import Results
 from . import charts
-from .advice import advice, attacks_line, warnings
+from .advice import advice, warnings
 from .cells import ResultTable
 from .checks import checks
 from .flags import flags
@@ -41,7 +41,7 @@ def as_html(
         "setting": _setting,
         "typeset": _typeset,
     }
-    on_views = advice, attacks_line, warnings, checks, flags, findings
+    on_views = advice, warnings, checks, flags, findings
     environment.globals |= {function.__name__: function for function in on_views}
     return environment.get_template("report.html.j2").render(
         runs=results.runs,

@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from ..measures import Measure
 from ..results import Results
-from .advice import advice, attacks_line, warnings
+from .advice import advice, warnings
 from .cells import Cell, Column, ResultTable
 from .checks import checks
 from .flags import flags
@@ -39,10 +39,9 @@ def text_tables(results: Results) -> str:
 
 def _answer(view: View) -> list[str]:
     outcomes = {check.outcome for check in checks(view)}
-    passed = "Check passed: the controls gave their known answers." * (outcomes == {"passed"})
-    basis = " ".join(filter(None, (attacks_line(view), passed)))
+    passed = "\nCheck passed: the controls gave their known answers." * (outcomes == {"passed"})
     return [
-        "\n".join(filter(None, (_as_text(leaderboard(view), stack=False), _wrapped(basis, "")))),
+        _as_text(leaderboard(view), stack=False) + passed,
         *(_as_text(table, stack=False) for table in brief_tables(view)),
         _wrapped(" ".join(advice(view)), ""),
         "\n".join(_wrapped(f"! {warning}") for warning in warnings(view)),
