@@ -1,43 +1,60 @@
 """Segmentation, unwrapping and the glasses filter, on synthetic eyes."""
 
+import shutil
+from functools import cache
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
-from synthetic_eyes import render
+from synthetic_eyes import STYLES, circle_error, render
 
 cv2 = pytest.importorskip("cv2")
 
-from bob.bio.cancelable.extractor import IrisUnwrapper, glasses  # noqa: E402
-from bob.bio.cancelable.extractor.segmentation import (  # noqa: E402
-    Circle,
-    SegmentationError,
-    find_iris,
-)
+from bob.bio.cancelable.acquisition import EmbeddingCache  # noqa: E402
+from bob.bio.cancelable.extractor import IrisUnwrapper, glasses, iris  # noqa: E402
+from bob.bio.cancelable.extractor.circles import Circle  # noqa: E402
+from bob.bio.cancelable.extractor.segmentation import SegmentationError, find_iris  # noqa: E402
 from bob.bio.cancelable.extractor.unwrapping import unwrap  # noqa: E402
+
+SEEDS = range(10_000, 10_040)
+
+
+@cache
+def eyes(style):
+    return [render(seed, style=style) for seed in SEEDS]
 
 
 def worst_error(image, *truth):
-    """The furthest that any point of either circle is from its place."""
     try:
-        found = find_iris(image)
+        return circle_error(find_iris(image), truth)
     except SegmentationError:
         return np.inf
-    errors = abs(np.subtract(found, truth))
-    return (np.hypot(errors[:, 0], errors[:, 1]) + errors[:, 2]).max()
 
 
-def test_both_circles_are_within_three_pixels():
-    errors = np.array([worst_error(*render(seed)) for seed in range(10_000, 10_200)])
-    assert np.mean(errors <= 3) >= 0.95
+@cache
+def errors(style):
+    return np.array([worst_error(*eye) for eye in eyes(style)])
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_right_circles_are_found(style):
+    assert np.mean(errors(style) <= 0.1) >= 0.9
+    assert np.median(errors(style)) <= 0.02
+
+
+@pytest.mark.parametrize("style", ["mmu-2", "thousand"])
+def test_circles_are_within_three_percent_where_the_limbus_is_plain(style):
+    assert np.mean(errors(style) <= 0.03) >= 0.95
 
 
 @pytest.mark.parametrize("scale", [0.5, 2])
 def test_other_image_sizes_give_circles_in_their_own_pixels(scale):
     image, *circles = render(1)
     truth = (np.add(circles, (0.5, 0.5, 0)) * scale - (0.5, 0.5, 0)).tolist()
-    assert worst_error(cv2.resize(image, None, fx=scale, fy=scale), *truth) <= 3 * scale
+    assert worst_error(cv2.resize(image, None, fx=scale, fy=scale), *truth) <= 0.03
 
 
 def test_images_without_an_iris_are_reported_and_never_passed_on(caplog):
@@ -83,24 +100,42 @@ def test_strips_of_one_iris_are_more_alike_than_those_of_two():
     assert likeness[same].min() > likeness[~same].max()
 
 
-def slow_scores(image):
-    """The detector's two scores, written out from their definition."""
-    image = image.astype(int)
-    corners = [(r, c) for r in range(0, 451, 10) for c in range(0, 611, 10)]
-    reflection = max(image[r : r + 30, c : c + 30].mean() for r, c in corners) / image.mean()
-    g = np.fix((image[1:] - image[:-1]) / 9) + 128
-    edges = ndimage.binary_dilation(g > np.percentile(g, 97), np.ones((7, 7)))
-    ratios = [0]
-    for rows, columns in ndimage.find_objects(ndimage.label(edges, np.ones((3, 3)))[0]):
-        width = columns.stop - columns.start
-        if width >= 120 and (columns.start < 64 or columns.stop > 576 or rows.stop > 431):
-            ratios.append(width / (rows.stop - rows.start))
-    return reflection, max(ratios)
+@pytest.mark.parametrize("style", STYLES)
+def test_glasses_are_told_from_brows_and_border_lines(style):
+    assert np.mean([glasses.wears_glasses(image) for image, *_ in eyes(style)]) <= 0.05
+    worn = [render(s, glasses=("frame", "reflection")[s % 2], style=style) for s in SEEDS[:20]]
+    assert np.mean([glasses.wears_glasses(image) for image, *_ in worn]) >= 0.9
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_glasses_scores_match_their_definition(seed):
-    image = render(seed, brow=False, glasses=seed % 2)[0]
-    scores = glasses.reflection_score(image), glasses.edge_score(image)
-    assert scores == pytest.approx(slow_scores(image))
-    assert glasses.wears_glasses(image) == seed % 2
+@pytest.mark.parametrize("scale", [0.3, 0.5, 2.5])
+@pytest.mark.parametrize("kind", [None, "frame", "reflection"])
+def test_glasses_are_judged_alike_at_any_size(kind, scale):
+    image = cv2.resize(render(1, glasses=kind)[0], None, fx=scale, fy=scale)
+    assert glasses.wears_glasses(image) == bool(kind)
+
+
+@pytest.mark.parametrize(("lines", "grey"), [(slice(1), 0), (slice(2, 4), 255), (slice(40), 0)])
+def test_lines_along_the_border_change_nothing(lines, grey):
+    image, *truth = render(1)
+    for side in range(4):
+        np.rot90(image, side)[lines] = grey
+    assert worst_error(image, *truth) <= 0.03
+    assert not glasses.wears_glasses(image)
+
+
+def test_real_faces_are_not_taken_for_irises(shared):
+    for path in sorted((shared / "raw" / "orl").glob("*/1.*")):
+        with pytest.raises(SegmentationError):
+            find_iris(cv2.resize(cv2.imread(str(path), 0), None, fx=4, fy=4))
+
+
+def test_a_change_to_the_segmentation_empties_the_cache(tmp_path, monkeypatch):
+    package = Path(iris.__file__).parent
+    copy = shutil.copytree(package, tmp_path / "copy")
+    edited = shutil.copytree(package, tmp_path / "edited")
+    (edited / "circles.py").write_text("")
+    caches = []
+    for folder in (package, copy, edited):
+        monkeypatch.setattr(iris, "__file__", str(folder / "iris.py"))
+        caches.append(EmbeddingCache(tmp_path / "cache", IrisUnwrapper()).folder)
+    assert caches[0] == caches[1] != caches[2]

@@ -203,7 +203,7 @@ def test_iris(end_to_end, bob):
     seeds = itertools.count(1000)
     for identity, (person, side, count) in enumerate(eyes):
         for i in range(count):
-            odd = {"closed": i == 0, "glasses": i == 1} if count == 8 else {}
+            odd = {"closed": i == 0, "glasses": "frame" if i == 1 else None} if count == 8 else {}
             image = Image.fromarray(render(next(seeds), identity, brow=False, **odd)[0])
             save(image, Path(f"casia/{person:03}/{side}/S5{person:03}{side}0{i}.jpg"))
     output = bob(

@@ -12,7 +12,6 @@ from bob.pipelines import Sample
 from .._runtime.compute import in_threads
 from .._runtime.files import PathLike
 from .._runtime.settings import path_setting
-from ..acquisition.embedding import Failure, load
 from ..errors import InputError
 from ..extractor.extras import require
 from ..extractor.iris import UNWRAPPED, unusable
@@ -78,10 +77,14 @@ class CasiaThousandDatabase(FolderDatabase):
             for person, side, image in product(range(1000), "LR", range(10))
         ]
 
+    def candidates(self) -> list[Sample]:
+        """The images of the evaluated persons, before the selection."""
+        return self._checked("dev")
+
     @cached_property
     def dropped(self) -> dict[str, str]:
         """Why each image of the evaluated persons was left out, by its key."""
-        eyes = list(by_subject(self._checked("dev")).values())
+        eyes = list(by_subject(self.candidates()).values())
         if self.directory:
             require("iris")
         with tqdm(total=len(eyes), desc="Selecting", unit="eye", disable=None) as progress:
@@ -127,10 +130,7 @@ class CasiaThousandDatabase(FolderDatabase):
     def _fault(self, sample: Sample) -> str | None:
         if not self.directory:
             return None
-        original = load(as_sample(sample, self._files[sample.key]))
-        if isinstance(original, Failure):
-            return original.reason
-        return unusable(original.data, segment=not self.unwrapped)
+        return unusable(as_sample(sample, self._files[sample.key]), segment=not self.unwrapped)
 
     def _sample(self, record: Record) -> Sample:
         return as_sample(record, self._unwrapped.get(record.key) or self._files[record.key])

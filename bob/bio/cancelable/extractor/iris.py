@@ -6,7 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..acquisition import Failure
+from bob.pipelines import Sample
+
+from ..acquisition.embedding import Failure, load
 from .base import Step, TrainedNetwork
 from .extras import require
 
@@ -59,12 +61,17 @@ class IrisDenseNet(TrainedNetwork):
     modality = "iris"
 
 
-def unusable(image: np.ndarray, segment: bool = True) -> str | None:
+def unusable(sample: Sample, segment: bool = True) -> str | None:
     """Why the paper's selection drops the image of an eye, if it does."""
-    from .glasses import wears_glasses
+    from .glasses import shows_glasses
+    from .segmentation import SegmentationError, find_iris
     from .unwrapping import as_grey
 
-    if wears_glasses(as_grey(image)):
-        return "glasses"
-    strip = IrisUnwrapper(segment).strip(image)
-    return strip.reason if isinstance(strip, Failure) else None
+    if isinstance(loaded := load(sample), Failure):
+        return loaded.reason
+    grey = as_grey(loaded.data)
+    try:
+        limbus, fault = find_iris(grey)[1], None
+    except SegmentationError as error:
+        limbus, fault = None, str(error) if segment else None
+    return "glasses" if shows_glasses(grey, limbus) else fault

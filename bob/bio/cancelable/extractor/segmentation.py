@@ -1,32 +1,41 @@
 """Finding the pupil and the limbus in a near-infrared image of an eye.
 
-Dark discs are the candidates for the pupil. Around each, Daugman's search finds the circle along
-which the brightness rises most, and a circle is then fitted to the edge points near that one, so
-that eyelids and lashes drop out. Points are complex numbers x + iy. Lengths are in pixels of an
-image 640 wide, to which others are scaled.
+Round dark spots are the candidates for the pupil, and the limbus is sought around the best of
+them. Nothing depends on the image's size, and contrasts are ratios of brightness.
 """
 
-from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-_WIDTH, _MIN_WIDTH = 640, 160
-_PUPIL_RADII = (16, 84)
-_LIMBUS_RADII = (65, 165)
-_COARSE = 4
-"""Candidates are sought in an image this many times smaller."""
-_CANDIDATES = 6
-_ON_CIRCLE = 1.5
-"""How far an edge point may lie from its circle."""
-_SLANT = 2.5
-"""An edge counts if it is this many times steeper along a ray than across it."""
+from .circles import ANGLES, Boundary, Circle, Rays, Scored, fit, log_brightness, pixels_at
+from .eye_image import WIDTH, EyeImage, disc
 
-_ALL_ROUND = np.linspace(0, 2 * np.pi, 96, endpoint=False)
-_RIGHT_SIDE = np.radians(np.linspace(-50, 80, 64))  # The upper lid hides more than the lower.
-_SIDES = np.concatenate([_RIGHT_SIDE, np.pi - _RIGHT_SIDE])
+_PUPIL_RADII = np.geomspace(0.02, 0.28, 18) * WIDTH
+_LIMBUS_RADII = (0.08 * WIDTH, 0.48 * WIDTH)
+_DILATIONS = {0.15: 0.5, 0.22: 1, 0.43: 1, 0.58: 0.5, 0.7: 0.25, 0.78: 0.15}
+"""The pupil's radius over the limbus's, and how usual that is."""
+_CANDIDATES = 10
+
+# Each circle scores up to 1. A plain pupil makes up for a faint limbus, and the other way round.
+_LEAST_PUPIL, _LEAST_LIMBUS, _LEAST_SUM = 0.2, 0.15, 0.77
+
+# Degrees below the horizontal. The upper lid hides more than the lower.
+_DOWN = np.degrees(np.arcsin(np.sin(ANGLES)))
+_PUPIL = Boundary(
+    np.interp(_DOWN, [-50, -10], [0.2, 1]), blur=0.06, lash=0.17, contrast=0.07, reach=0.3
+)
+_LIMBUS = Boundary(
+    np.interp(_DOWN, [-45, -10, 35, 70], [0, 1, 1, 0]),
+    blur=0.025,
+    lash=0.05,
+    contrast=0.03,
+    reach=0.15,
+    clumps=0.75,
+)
+_KNOWN_LIMBUS = _LIMBUS._replace(blur=0.028, contrast=0.015, slant=1.5, pull=0.15)
+"""Once the ring is chosen, fainter edges may help to place it."""
 
 
 class SegmentationError(ValueError):
@@ -36,204 +45,138 @@ class SegmentationError(ValueError):
         super().__init__(f"segmentation failed: no {part} was found")
 
 
-class Circle(NamedTuple):
-    """A centre, counted from the top left pixel, and a radius."""
-
-    x: float
-    y: float
-    radius: float
-
-    @property
-    def centre(self) -> complex:
-        return complex(self.x, self.y)
-
-    def points(self, angles: np.ndarray) -> np.ndarray:
-        return self.centre + self.radius * np.exp(1j * angles)
-
-
-class _Boundary(NamedTuple):
-    """How to look for one of the two circles."""
-
-    name: str
-    angles: np.ndarray
-    blur: float
-    faint: float
-    """The least rise in log brightness from one pixel to the next that counts as an edge."""
-    strong: float
-    """No edge counts for more than this, or a short bright one would beat a long faint one."""
-    support: float
-    """The least share of the rays, on the left and on the right, with an edge on the circle."""
-    pull: float = 0
-    """How many edge points the expected centre is worth, which matters where lids hide most."""
-
-
-_PUPIL = _Boundary("pupil", _ALL_ROUND, blur=1.2, faint=0.015, strong=0.06, support=0.45)
-_LIMBUS = _Boundary("limbus", _SIDES, blur=2.5, faint=0.004, strong=0.015, support=0.22, pull=0.5)
-
-
 def find_iris(image: np.ndarray) -> tuple[Circle, Circle]:
     """The pupil and the limbus of an 8-bit grey image.
 
     Raises
     ------
     SegmentationError
-        If either circle has too little of an edge along it.
+        If the circles have too little of an edge along them.
     """
-    scale = image.shape[1] / _WIDTH
-    if image.shape[1] < _MIN_WIDTH or not 0.4 <= image.shape[0] / image.shape[1] <= 2:
+    if (eye := EyeImage.of(image)) is None:
         raise SegmentationError("eye")
-    smooth = cv2.medianBlur(cv2.resize(image, None, fx=1 / scale, fy=1 / scale), 3)
-    no_glints = _log(cv2.morphologyEx(_without_glints(smooth), cv2.MORPH_CLOSE, _disc(2)))
-    no_lashes = _log(cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, _disc(3)))
-    inner, outer = _gradient(no_glints, _PUPIL), _gradient(no_lashes, _LIMBUS)
-    failures = []
-    for guess in _dark_discs(no_glints):
-        try:
-            circles = _circles_around(guess, inner, outer)
-        except SegmentationError as failure:
-            failures.append(failure)
-            continue
-        pupil, limbus = (
-            Circle((x + 0.5) * scale - 0.5, (y + 0.5) * scale - 0.5, radius * scale)
-            for x, y, radius in circles
-        )
-        return pupil, limbus
-    raise failures[0]
+    layers = _layers(eye.pixels)
+    pupils = [found for spot in _dark_spots(layers[..., 0]) if (found := _pupil(layers, spot))]
+    irises = [
+        (score + ring[0], pupil, ring[1])
+        for score, pupil in _distinct(pupils, 3, 0.1)
+        if (ring := _limbus(layers, pupil))
+    ]
+    if not irises or max(irises)[0] < _LEAST_SUM:
+        plain_pupil = pupils and max(pupils)[0] > _LEAST_SUM - _LEAST_PUPIL
+        raise SegmentationError("limbus" if plain_pupil else "pupil")
+    _, pupil, limbus = max(irises)
+    return eye.in_original(pupil), eye.in_original(limbus)
 
 
-def pixels_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The image's values at a matrix of points, interpolated."""
-    x, y = points.real.astype(np.float32), points.imag.astype(np.float32)
-    return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+def _layers(pixels: np.ndarray) -> np.ndarray:
+    """The brightness with glints filled in, and 0 for a glint or the frame's edge or else 1."""
+    smooth = cv2.GaussianBlur(pixels, (0, 0), 0.8)
+    around = cv2.medianBlur(np.ascontiguousarray(smooth[::3, ::3]), 13)
+    around = cv2.resize(around, smooth.shape[::-1]).astype(np.float32)
+    bright = smooth > np.maximum(2 * around, around + 0.2 * (float(smooth.max()) - around))
+    glints = cv2.dilate(bright.astype(np.uint8), disc(3))
+    filled = np.where(glints, cv2.morphologyEx(smooth, cv2.MORPH_OPEN, disc(13)), smooth)
+    seen = np.pad(1 - glints[1:-1, 1:-1], 1)
+    return np.dstack([filled, seen]).astype(np.float32)
 
 
-def _without_glints(image: np.ndarray) -> np.ndarray:
-    """Fill in the small spots that are far brighter than their surroundings."""
-    opened = cv2.morphologyEx(image, cv2.MORPH_OPEN, np.ones((21, 21), np.uint8))
-    glints = cv2.dilate((_log(image) - _log(opened) > 0.7).astype(np.uint8), _disc(2))
-    return np.where(glints, opened, image)
-
-
-def _log(image: np.ndarray) -> np.ndarray:
-    """In log brightness, contrast does not depend on the lighting."""
-    return np.log(image.astype(np.float32) + 16)
-
-
-def _gradient(image: np.ndarray, boundary: _Boundary) -> np.ndarray:
-    """The slopes along x and y, as two channels."""
-    return np.dstack(np.gradient(cv2.GaussianBlur(image, (0, 0), boundary.blur), axis=(1, 0)))
-
-
-@cache
-def _disc(radius: int) -> np.ndarray:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
-
-
-def _dark_discs(clean: np.ndarray) -> Iterator[Circle]:
-    """The discs that are darkest against their left, their right and what is below, best first."""
-    small = cv2.resize(clean, None, fx=1 / _COARSE, fy=1 / _COARSE, interpolation=cv2.INTER_AREA)
-    radii = range(_PUPIL_RADII[0] // _COARSE, _PUPIL_RADII[1] // _COARSE + 1)
-    contrast = np.array(
-        [
-            np.min([cv2.filter2D(small, -1, arc) for arc in _arcs_less_disc(r)], axis=0)
-            for r in radii
-        ]
-    )
-    best = contrast.max(axis=0)
-    for _ in range(_CANDIDATES):
-        y, x = map(int, np.unravel_index(best.argmax(), best.shape))
-        radius = radii[contrast[:, y, x].argmax()]
-        yield Circle((x + 0.5) * _COARSE - 0.5, (y + 0.5) * _COARSE - 0.5, radius * _COARSE)
-        best[max(y - 4, 0) : y + 5, max(x - 4, 0) : x + 5] = -np.inf
+def _dark_spots(grey: np.ndarray) -> list[Circle]:
+    """The dark discs that brighten most evenly to the left, to the right and below, best first."""
+    spots = []
+    for octave in _PUPIL_RADII.reshape(-1, 3):
+        factor = octave[0] / 4
+        small = cv2.resize(grey, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+        level = log_brightness(small)
+        dy, dx = np.gradient(cv2.GaussianBlur(level, (0, 0), 0.6))
+        size = np.hypot(dx, dy) + 0.05
+        dx, dy = dx / size, dy / size
+        darkness = 1 - 0.7 * (cv2.blur(level, (5, 5)) - level.min()) / (np.ptp(level) + 1e-3)
+        for radius in octave:
+            arc = _arc(radius / factor)
+            right, left, below = (
+                cv2.filter2D(slope, -1, part, borderType=cv2.BORDER_CONSTANT)
+                for slope, part in ((dx, arc), (dx, -arc[:, ::-1]), (dy, arc.T))
+            )
+            score = darkness * (
+                np.minimum(np.minimum(right, left), below) + (right + left + below) / 3
+            )
+            y, x = np.nonzero(score == cv2.dilate(score, np.ones((5, 5), np.uint8)))
+            for i in np.argsort(score[y, x])[-3:]:
+                spots.append(
+                    (score[y[i], x[i]], Circle(x[i], y[i], radius / factor).scaled(factor))
+                )
+    return [spot for _, spot in _distinct(spots, _CANDIDATES, 0.45)]
 
 
 @cache
-def _arcs_less_disc(radius: int) -> list[np.ndarray]:
-    y, x = np.ogrid[-radius - 2 : radius + 3, -radius - 2 : radius + 3]
-    disc = np.hypot(x, y) <= radius
-    ring = ~disc & (np.hypot(x, y) <= radius + 2)
-    arcs = [ring & side for side in (-x > abs(y), x > abs(y), y > abs(x))]
-    return [(arc / arc.sum() - disc / disc.sum()).astype(np.float32) for arc in arcs]
+def _arc(radius: float) -> np.ndarray:
+    """A filter that averages over the right quarter of a circle."""
+    y, x = np.ogrid[-7:8, -7:8]
+    arc = (1 - abs(np.hypot(x, y) - radius)).clip(0) * (x >= abs(y))
+    return (arc / arc.sum()).astype(np.float32)
 
 
-def _circles_around(guess: Circle, inner: np.ndarray, outer: np.ndarray) -> tuple[Circle, Circle]:
-    radii = np.arange(max(0.7 * guess.radius, _PUPIL_RADII[0] - 4), 1.3 * guess.radius + 6)
-    pupil = _find(inner, _PUPIL, guess.centre, radii)
-    radii = np.arange(max(_LIMBUS_RADII[0], 1.3 * pupil.radius), _LIMBUS_RADII[1])
-    if not len(radii):
-        raise SegmentationError("limbus")
-    limbus = _find(outer, _LIMBUS, pupil.centre, radii)
-    if abs(limbus.centre - pupil.centre) > min(0.2 * limbus.radius, limbus.radius - pupil.radius):
-        raise SegmentationError("limbus")
-    return pupil, limbus
+def _distinct(circles: list[Scored], count: int, apart: float) -> list[Scored]:
+    """The best few circles that differ from each other by a share of their radius."""
+    taken: list[Scored] = []
+    for score, a in sorted(circles, reverse=True):
+        gaps = (abs(a.centre - b.centre) + abs(a.radius - b.radius) for _, b in taken)
+        if len(taken) < count and all(gap > apart * a.radius for gap in gaps):
+            taken.append((score, a))
+    return taken
 
 
-def _find(gradient: np.ndarray, boundary: _Boundary, near: complex, radii: np.ndarray) -> Circle:
-    circle = _search(gradient, boundary, near, radii)
-    for _ in range(2):
-        points, sound = _edge_points(gradient, boundary, circle)
-        circle = _fit(points[sound], circle, near, boundary.pull)
-    held = sound & (_distance(points, circle) < _ON_CIRCLE)
-    right = np.cos(boundary.angles) > 0
-    if min(held[right].mean(), held[~right].mean()) < boundary.support:
-        raise SegmentationError(boundary.name)
-    return circle
+def _pupil(layers: np.ndarray, spot: Circle) -> Scored | None:
+    """The circle near a spot, if it is round and evenly dark inside."""
+    rays = Rays(layers, _PUPIL, spot.centre, spot.radius / 1.6, spot.radius * 1.6)
+    score, guess = max(rays.circles())
+    if score < _LEAST_PUPIL:
+        return None
+    score, pupil = fit(layers, _PUPIL, guess, guess.centre)
+    middle = np.percentile(_levels(layers, pupil, 0.1, 0.4)[_DOWN > -20], 25)
+    rim = np.median(_levels(layers, pupil, 0.55, 0.8)[_DOWN > -20])
+    contrast = np.median(_levels(layers, pupil, 1.15, 1.4)[_DOWN > -20]) - rim
+    # A dark iris is a dark disc too, but has a darker middle. And little is darker than a pupil.
+    hollow = max(float(rim - middle) - 0.05, 0)
+    darker = np.mean(log_brightness(layers[::4, ::4, 0]) < rim - 0.3 * contrast)
+    if score < _LEAST_PUPIL or contrast < max(0.12, 2 * hollow):
+        return None
+    return float(score - hollow - min(darker, 0.1)), pupil
 
 
-def _slopes(
-    gradient: np.ndarray, centre: complex, angles: np.ndarray, radii: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rise along rays and the size of the slope across them, of shape (angles, radii)."""
-    directions = np.exp(1j * angles)[:, None]
-    slopes = (
-        pixels_at(gradient, centre + directions * radii).view(np.complex64)[..., 0] / directions
-    )
-    return slopes.real, abs(slopes.imag)
+def _limbus(layers: np.ndarray, pupil: Circle) -> Scored | None:
+    """The ring around a pupil that is most like a limbus.
+
+    The collarette, a ring within the iris, may be plainer, but would leave an unusually narrow
+    iris. A ring through the corners of the eye takes in sclera and skin, which are uneven.
+    """
+    low = max(_LIMBUS_RADII[0], pupil.radius / max(_DILATIONS))
+    high = min(_LIMBUS_RADII[1], pupil.radius / min(_DILATIONS))
+    if high < 1.1 * low:
+        return None
+
+    def unevenness(ring: Circle) -> float:
+        width = 1 - pupil.radius / ring.radius
+        outer_half = _levels(layers, ring, 1 - 0.5 * width, 1 - 0.12 * width)
+        return float(np.ptp(np.percentile(outer_half[(_DOWN > -5) & (_DOWN < 45)], [15, 85])))
+
+    def likeness(scored: Scored) -> float:
+        score, ring = scored
+        usual = np.interp(pupil.radius / ring.radius, list(_DILATIONS), list(_DILATIONS.values()))
+        return score * usual / np.sqrt(0.1 + unevenness(ring))
+
+    rings = Rays(layers, _LIMBUS, pupil.centre, low, high).circles()
+    score, ring = max(rings, key=likeness)
+    if score < _LEAST_LIMBUS:
+        return None
+    limbus = fit(layers, _KNOWN_LIMBUS, ring, pupil.centre)[1]
+    if abs(limbus.centre - pupil.centre) + pupil.radius > 0.95 * limbus.radius:
+        return None
+    return score - max(unevenness(limbus) - 0.3, 0) / 2, limbus
 
 
-def _search(gradient: np.ndarray, boundary: _Boundary, near: complex, radii: np.ndarray) -> Circle:
-    """The circle with the most rise along it, among those centred within 12 pixels."""
-    reach = 12
-    steps = np.arange(-reach, reach + 1, 2)
-    offsets = (steps[:, None] + 1j * steps).ravel()
-    offsets = offsets[abs(offsets) <= reach]
-    padded = radii[0] + np.arange(-reach, len(radii) + reach)
-    along, across = _slopes(gradient, near, boundary.angles, padded)
-    # Lids and lashes cross the rays at a slant.
-    rise = np.sign(along) * (abs(along) - _SLANT * across).clip(0, boundary.strong)
-    # Seen from `near`, a circle that is slightly off centre has its radius shifted on each ray.
-    shifts = np.rint((offsets[:, None] * np.exp(-1j * boundary.angles)).real).astype(int) + reach
-    windows = np.lib.stride_tricks.sliding_window_view(rise, len(radii), axis=1)
-    scores = windows[np.arange(len(rise)), shifts].sum(axis=1)
-    offset, radius = np.unravel_index(scores.argmax(), scores.shape)
-    centre = near + offsets[offset]
-    return Circle(centre.real, centre.imag, radii[radius])
-
-
-def _edge_points(
-    gradient: np.ndarray, boundary: _Boundary, circle: Circle
-) -> tuple[np.ndarray, np.ndarray]:
-    """The steepest point of each ray near a circle, and whether it is an edge that faces out."""
-    radii = circle.radius + np.linspace(-5, 5, 41)
-    along, across = _slopes(gradient, circle.centre, boundary.angles, radii)
-    peaks = np.arange(len(along)), along.argmax(axis=1)
-    sound = along[peaks] > np.maximum(boundary.faint, _SLANT * across[peaks])
-    return circle.centre + radii[peaks[1]] * np.exp(1j * boundary.angles), sound
-
-
-def _distance(points: np.ndarray, circle: Circle) -> np.ndarray:
-    return abs(abs(points - circle.centre) - circle.radius)
-
-
-def _fit(points: np.ndarray, circle: Circle, near: complex, pull: float) -> Circle:
-    """Least squares from a first guess, heeding ever fewer of the points that are far off."""
-    design = np.column_stack([2 * points.real, 2 * points.imag, np.ones(len(points))])
-    prior = 2 * circle.radius * np.sqrt(pull) * np.eye(2, 3)
-    for tolerance in (3, 2, _ON_CIRCLE):
-        close = _distance(points, circle) < tolerance
-        if close.sum() < 12:
-            break
-        targets = np.concatenate([abs(points[close]) ** 2, prior @ (near.real, near.imag, 0)])
-        x, y, rest = np.linalg.lstsq(np.vstack([design[close], prior]), targets, rcond=None)[0]
-        circle = Circle(float(x), float(y), float(np.sqrt(rest + x * x + y * y)))
-    return circle
+def _levels(layers: np.ndarray, circle: Circle, low: float, high: float) -> np.ndarray:
+    """The log brightness on each ray, between two shares of a circle's radius."""
+    points = circle.radius * np.exp(1j * ANGLES)[:, None] * np.linspace(low, high, 5)
+    return log_brightness(pixels_at(layers, circle.centre + points)[..., 0])

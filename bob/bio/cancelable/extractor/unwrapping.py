@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .segmentation import Circle, pixels_at
+from .circles import Circle, pixels_at
 
 WIDTH, HEIGHT = 256, 64
 

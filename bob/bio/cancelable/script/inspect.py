@@ -1,31 +1,104 @@
 """`bob bio cancelable inspect`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
+from ..errors import InputError
 from .sources import DATABASES, annotations_option, directory_option, open_database
 
 _SHOWN = 20
+_IMAGES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+_EXAMPLES = """\b
+Examples:
+  bob bio cancelable inspect sdumla --directory SDUMLA-HMT
+  bob bio cancelable inspect my-eyes --contact-sheet sheet.html
+"""
 
 
-@click.command(epilog="\b\nExample:\n  bob bio cancelable inspect sdumla --directory SDUMLA-HMT")
-@click.argument("name", type=click.Choice(list(DATABASES)))
+@click.command(epilog=_EXAMPLES)
+@click.argument("name")
 @directory_option
 @annotations_option
 @click.option(
     "--all", "show_all", is_flag=True, help=f"Name every missing file, not only {_SHOWN}."
 )
-def inspect(name: str, show_all: bool, **options: Any) -> None:
-    """Check your copy of one of the paper's data sets.
+@click.option(
+    "--contact-sheet",
+    "sheet",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Iris: an .html file to write, of segmented and of dropped images. You alone can read it.",
+)
+def inspect(name: str, show_all: bool, sheet: Path | None, **options: Any) -> None:
+    """Check your copy of one of the paper's data sets, or a folder of eyes.
 
-    Counts the samples and pairs of the paper's protocol, and names the missing files. No image or
-    recording is opened. The exit status is 1 if a file that the benchmark needs is missing.
+    NAME is cancelable-mobio-face, cancelable-mobio-voice, sdumla or casia-thousand. This counts
+    the samples and pairs of the paper's protocol, and names the missing files. The exit status is
+    1 if a file that the benchmark needs is missing.
+
+    No file is opened without --contact-sheet. With it, NAME is casia-thousand or any folder of
+    images of eyes.
     """
+    if name not in DATABASES and not (sheet and Path(name).is_dir()):
+        raise InputError(
+            f"NAME must be one of {', '.join(DATABASES)}, or with --contact-sheet a folder of "
+            f"eyes, unlike {name}."
+        )
+    if sheet:
+        _claim(sheet, name)
+    if name in DATABASES:
+        _inspect_copy(name, open_database(name, options), show_all, sheet)
+    elif given := [option for option, value in {**options, "all": show_all}.items() if value]:
+        raise InputError(f"--{given[0]} does not apply to a folder.")
+    elif sheet:
+        _inspect_eyes(Path(name), sheet)
+
+
+def _claim(sheet: Path, name: str) -> None:
+    from ..extractor.contact_sheet import CONTACT_SHEET
+    from ..extractor.extras import require
+
+    if name in DATABASES and name != "casia-thousand":
+        raise InputError(f"--contact-sheet shows irises, and does not apply to {name}.")
+    if sheet.suffix != ".html":
+        raise InputError(f"The contact sheet's name must end in .html, unlike {sheet}.")
+    CONTACT_SHEET.claim(sheet)
+    require("iris")
+
+
+def _inspect_eyes(folder: Path, sheet: Path) -> None:
+    from ..database.folder import Record, as_sample
+    from ..database.search import _walk
+    from ..extractor.contact_sheet import select
+
+    samples = [
+        as_sample(Record(path.relative_to(folder).as_posix(), "", "", "dev"), path)
+        for path in map(Path, _walk(folder))
+        if path.suffix.lower() in _IMAGES and path.name[0] != "."
+    ]
+    if not samples:
+        raise InputError(f"{folder} holds no image: no name ends in {', '.join(_IMAGES)}.")
+    _write_sheet(sheet, samples, select(samples))
+
+
+def _write_sheet(sheet: Path, samples: list[Any], dropped: dict[str, str]) -> None:
+    from ..extractor.contact_sheet import write_contact_sheet
+
+    for fate, count in write_contact_sheet(sheet, samples, dropped).items():
+        click.echo(f"{count:>8,}  {fate}")
+    click.echo(f"Wrote {sheet}, which holds biometric images.")
+
+
+def _inspect_copy(name: str, database: Any, show_all: bool, sheet: Path | None) -> None:
     from ..database.base import pairs_of
     from ..paper.published import SIZES
 
-    database = open_database(name, options)
+    if sheet and database.unwrapped:
+        raise InputError(
+            "bob.db.casia_thousand.unwrapped is set, so another tool has found the circles and "
+            "there is no contact sheet to draw."
+        )
     records = database.present("dev")
     pairs = pairs_of(records)
     counts = (pairs.n_subjects, len(records), pairs.n_mated, pairs.n_non_mated)
@@ -39,6 +112,9 @@ def inspect(name: str, show_all: bool, **options: Any) -> None:
         _name_missing("training", database.missing("train"), show_all)
     missing = database.missing("dev")
     _name_missing("the benchmark", missing, show_all)
+    if sheet and records:
+        database.allow_incomplete = True
+        _write_sheet(sheet, database.candidates(), database.dropped)
     if missing:
         raise click.ClickException("This copy is incomplete.")
 
