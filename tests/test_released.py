@@ -69,10 +69,11 @@ def test_new_templates_match_the_stored_ones(bob, name, scenario, rows):
     assert len(best) == rows and (best.probe_template_id == best.bio_ref_template_id).all()
 
 
-def test_a_subject_that_is_now_spelt_otherwise_is_never_scored_under_two_keys(bob):
+def test_the_same_file_and_key_give_the_same_templates(bob):
     bob("bio cancelable protect embeddings.npz -k key.json -s biohash -o new.npz")
-    compare = "bio cancelable compare templates/biohash-normal.npz new.npz --own-keys -o new.csv"
-    bob(compare, fails="under two keys")
+    old, new = (np.load(name) for name in ("templates/biohash-normal.npz", "new.npz"))
+    assert all(np.array_equal(old[name], new[name]) for name in ("templates", "subjects"))
+    bob("bio cancelable compare templates/biohash-normal.npz new.npz --own-keys -o new.csv")
 
 
 def test_the_stored_templates_give_the_stored_scores(bob):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         RandHash,
         Scheme,
     )
+    from .store import Store
     from .system import System
 
 __all__ = [
@@ -37,10 +38,11 @@ __all__ = [
     "MLPHash",
     "RandHash",
     "Scheme",
+    "Store",
     "System",
 ]
 
-_HOMES = {"Key": ".keys", "System": ".system"}
+_HOMES = {"Key": ".keys", "Store": ".store", "System": ".system"}
 
 
 def __getattr__(name: str) -> Any:

@@ -231,6 +231,20 @@ def rows_by_code(numbers: np.ndarray) -> list[np.ndarray]:
     return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
 
 
+def spread_over_persons(rows: np.ndarray, persons: np.ndarray, limit: int, seed: int) -> np.ndarray:
+    """Up to ``limit`` of the rows, from as many persons as possible."""
+    order = np.random.default_rng([seed, 2]).permutation(len(rows))
+    return np.sort(rows[order[np.argsort(turns(persons[order]), kind="stable")[:limit]]])
+
+
+def turns(labels: np.ndarray) -> np.ndarray:
+    """How often each label has occurred before."""
+    counts = np.empty(len(labels), int)
+    for places in rows_by_code(codes(labels)):
+        counts[places] = np.arange(len(places))
+    return counts
+
+
 def _against_later(
     order: np.ndarray, rows: slice, end: int, labels: np.ndarray, relation: np.ufunc
 ) -> Iterator[Block]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..embeddings import Embeddings
 from ..metrics.estimate import NotAvailable
-from ..protocol import codes, halves, rows_by_code
+from ..protocol import codes, halves, rows_by_code, spread_over_persons, turns
 
 MIN_PERSONS = 5
 """Fewest persons on either side."""
@@ -34,7 +34,7 @@ class Cast:
         persons = codes(data.persons)[first]
         shuffled = np.random.default_rng([seed, 1]).permutation(len(first))
         single = np.array([len(rows) == 1 for rows in self._rows])
-        queue = shuffled[np.lexsort((_turns(persons[shuffled]), single[shuffled]))]
+        queue = shuffled[np.lexsort((turns(persons[shuffled]), single[shuffled]))]
         self.firsts = first[shuffled]
         self._queue = queue if background is not None else queue[halves(persons, seed)[queue] == 0]
 
@@ -61,26 +61,10 @@ class Cast:
                 f"to learn from, and there are {len(attacked)} and {others}"
             )
         limit = min(_POPULATION_ROWS, _POPULATION_VALUES // source.vectors.shape[1])
-        return source.take(_spread_over_persons(rows, source.persons[rows], limit, self._seed))
+        return source.take(spread_over_persons(rows, source.persons[rows], limit, self._seed))
 
     def _known_by_other_names(self, attacked: np.ndarray, background: Embeddings) -> np.ndarray:
         """The victims' labels, and those of background persons who share a row with a victim."""
         theirs = self._data.take(np.isin(self._data.persons, attacked))
         copies = np.isin(background.row_hashes(), theirs.row_hashes())
         return np.union1d(attacked, background.persons[copies])
-
-
-def _spread_over_persons(
-    rows: np.ndarray, persons: np.ndarray, limit: int, seed: int
-) -> np.ndarray:
-    """Up to ``limit`` of the rows, from as many persons as possible."""
-    order = np.random.default_rng([seed, 2]).permutation(len(rows))
-    return np.sort(rows[order[np.argsort(_turns(persons[order]), kind="stable")[:limit]]])
-
-
-def _turns(labels: np.ndarray) -> np.ndarray:
-    """How often each label has occurred before."""
-    turns = np.empty(len(labels), int)
-    for places in rows_by_code(codes(labels)):
-        turns[places] = np.arange(len(places))
-    return turns

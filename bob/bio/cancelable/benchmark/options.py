@@ -33,8 +33,8 @@ class Options:
         some of the evaluated persons serve for the others.
     scores
         A folder for Bob score files, if they are wanted.
-    trials
-        A list of the pairs to score, in place of ``pairs``.
+    trials, encoding
+        A list of the pairs to score, in place of ``pairs``, and its encoding.
     identification
         Whether to search a gallery too.
     groups, split
@@ -64,6 +64,7 @@ class Options:
     own_attacks: tuple[Any, ...] = ()
     effort: int = 1
     score_leak: bool = False
+    encoding: str = "utf-8-sig"
 
     def __post_init__(self) -> None:
         limits = {"repeats": MAX_REPEATS, "bits": 32 * MAX_TEMPLATE_LENGTH, "effort": 100}

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from .._runtime.bob_command import require_use
-from ..comparators import Comparator, EqualSymbols, FunctionComparator
+from ..comparators import Comparator, EqualSymbols
 from ..errors import InputError
 from ..keys import Key
 from .batches import Batching, Step, under_many_keys, under_one_key
@@ -161,10 +161,6 @@ class Scheme(TransformerMixin, BaseEstimator):
     def compare(self, references: ArrayLike, probes: ArrayLike) -> np.ndarray:
         """Similarities of shape (references, probes), where higher is more alike; or decisions."""
         return self.comparator.compare(references, probes)
-
-    def bulk_comparator(self) -> Comparator:
-        """A comparator that scores as :meth:`compare` does, even if a subclass overrides that."""
-        return FunctionComparator(self.compare) if self.writes("compare") else self.comparator
 
     def parameters(self, n_features: int | None = None, key_id: str | None = None) -> Any:
         """What :meth:`draw` gives under a key ID. It is as secret as the key.

@@ -142,6 +142,7 @@ def benchmark(
         datasets = [read_data(name, reading, kind) for name in data or ["synthetic-small"]]
         others = background and read_data(background, for_background(reading), kind)
         scores = output / "scores" if write_scores else None
+        settings["encoding"] = reading.get("encoding", Options.encoding)
         options = Options(background=others or None, scores=scores, **settings)
         with open_client(dask_client) as client, _Progress() as progress:
             results = run_benchmark(

@@ -19,6 +19,11 @@ COMMANDS = (
     "keygen",
     "protect",
     "compare",
+    "enrol",
+    "verify",
+    "search",
+    "revoke",
+    "token",
 )
 
 restore_ctrl_c()  # For the rest of Bob's start-up, which is when this module is imported.

@@ -1,0 +1,202 @@
+"""Thresholds that keep a promised FMR, from impostors under the key that they claim."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import scoring
+from ..comparators import Cosine, Sides
+from ..comparators.listed import pair_scorer
+from ..embeddings import Embeddings
+from ..errors import InputError
+from ..keys import Key
+from ..metrics import Tally
+from ..metrics.operating_points import rates_from
+from ..metrics.resampled_rates import ResampledRates
+from ..protocol import Pairs, Protocol, spread_over_persons
+from ..schemes import Scheme
+from ..schemes.catalogue import Variant
+from ..system import System
+
+ACCEPTED = 0.5
+"""A scheme that decides accepts a probe that opens half of a subject's records."""
+
+_EXPECTED_ERRORS = 3  # With none seen in 3 / FMR trials, the rate is below FMR with 95% confidence.
+_ROWS, _DECIDED_ROWS = 8192, 1200
+_TAIL = 0.01
+_CURVE_POINTS = 64
+_LIKELIEST_PAIRS = 3000
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What the background showed.
+
+    Attributes
+    ----------
+    fmr, threshold
+        The promise, and the score from which a claim is accepted.
+    persons
+        How many the background had.
+    """
+
+    fmr: float
+    threshold: float
+    persons: int
+    decay: float  # The rise of the threshold that divides the FMR by e, in the tail.
+    impostors: list[tuple[float, float]]  # Rising thresholds, with the FMR of each.
+    mated: list[float]  # Evenly spaced quantiles.
+
+    def search_threshold(self, subjects: int) -> float:
+        """The threshold at which a search of so many raises a false alarm as rarely as ``fmr``.
+
+        No background resolves ``fmr / subjects``, so the tail is taken to fall exponentially;
+        or as the background's does, where that is slower.
+        """
+        subjects = max(subjects, 1)
+        kept = next(fmr for score, fmr in self.impostors if score >= self.threshold)
+        seen = next(score for score, fmr in self.impostors if fmr <= kept / subjects)
+        return max(self.threshold + self.decay * math.log(subjects), seen)
+
+    def fnmr(self, threshold: float | None = None) -> float | None:
+        """The FNMR to expect with one enrolled sample; None if the background had no mated pair."""
+        below = bisect_left(self.mated, self.threshold if threshold is None else threshold)
+        return below / len(self.mated) if self.mated else None
+
+
+class _Fold(NamedTuple):
+    system: System
+    pairs: Protocol
+
+
+def calibrate(
+    variant: Variant, keys: list[Key], background: Embeddings, fmr: float
+) -> tuple[Variant, System, Calibration]:
+    """Fit a scheme, and set its threshold on the mean over ``keys``; or choose its secret bits."""
+    if not 0 < fmr < 1:
+        raise InputError(f"--fmr is a fraction between 0 and 1, such as 1e-3, not {fmr:g}.")
+    scheme, persons = variant.build(keys[0]), len(set(background.persons.tolist()))
+    needed = _persons_needed(scheme, fmr)
+    if persons < needed or not background.labelled:
+        raise InputError(
+            f"An FMR of {fmr:g} needs a labelled background of {needed:,} persons, and "
+            f"{background.name} has {persons * background.labelled:,}. Add persons, or raise --fmr."
+        )
+    system, folds = _fitted(scheme, data := _some(background, max(_ROWS, 2 * needed)))
+    if not system.info.decides:
+        tally = _tally(folds, keys, data)
+        return variant, system, _calibration(tally, _safe_threshold(tally, fmr), fmr, persons)
+    if not scheme.writes("fit"):  # Each decision is costly, and fitting again is not.
+        folds = _fitted(scheme, data := _some(background, max(_DECIDED_ROWS, 2 * needed)))[1]
+    for tried in _stricter_variants(variant, folds[0], data, fmr):
+        folds = [fold._replace(system=_changed(fold.system, tried)) for fold in folds]
+        tally = _tally(folds, keys[:1], data)
+        # At least half of several records open at most twice as often as one does (Markov).
+        if (bound := 2 * _upper_fmr(tally, ResampledRates(tally), ACCEPTED)) <= fmr:
+            return tried, _changed(system, tried), _calibration(tally, ACCEPTED, fmr, persons)
+    raise InputError(
+        f"{variant.label} gives decisions whose FMR on {background.name} may be {bound:.2g}, so it "
+        f"cannot promise {fmr:g}. Make the scheme stricter, or raise --fmr."
+    )
+
+
+def _persons_needed(scheme: Scheme, fmr: float) -> int:
+    """Only pairs of persons count as independent trials, and training uses some of them up."""
+    halves, scored = (1, 1) if not scheme.trained else (2, 1 if scheme.writes("fit") else 2)
+    return halves * math.ceil(0.5 + math.sqrt(0.25 + 2 * _EXPECTED_ERRORS / fmr / scored))
+
+
+def _some(background: Embeddings, limit: int) -> Embeddings:
+    rows = spread_over_persons(np.arange(len(background)), background.persons, limit, seed=0)
+    return background.take(rows).by_subject()
+
+
+def _fitted(scheme: Scheme, data: Embeddings) -> tuple[System, list[_Fold]]:
+    """The system to keep, and the systems and pairs that stand for it on persons it never saw."""
+    pairs, d = Pairs(data.subjects, data.persons, "all"), data.vectors.shape[1]
+    if not scheme.trained:
+        system = System.fit(scheme, None, d)
+        return system, [_Fold(system, pairs)]
+    splits = pairs.splits(0)[: 1 if scheme.writes("fit") else None]
+    folds = [_Fold(System.fit(scheme, data.take(s.training), d), s.protocol) for s in splits]
+    # Another training may score on another scale; a centre from more persons is only better.
+    return folds[0].system if scheme.writes("fit") else System.fit(scheme, data, d), folds
+
+
+def _tally(folds: list[_Fold], keys: list[Key], data: Embeddings) -> Tally:
+    counted: list[scoring.Counted] = []
+    for fitted, pairs in folds:
+        for system in map(fitted.anew, keys):
+            records = system.enrol(data.vectors)
+            probes = system.query(data.vectors) if system.scheme.has_own_probes else records
+            sides = system.sides(records, probes)
+            bins = counted[0].bins if counted else scoring.Bins.of(sides, pairs)
+            more = replace(scoring.count(sides, pairs, bins), kept=None)
+            counted = [scoring.joined([*counted, more])]
+    return scoring.tally_of(counted[0])
+
+
+def _upper_fmr(tally: Tally, resampled: ResampledRates, threshold: float) -> float:
+    return rates_from(tally, resampled, threshold).estimates["fmr"].high or 1.0
+
+
+def _safe_threshold(tally: Tally, fmr: float) -> float:
+    """The lowest threshold whose FMR is within the promise at the upper end of its interval."""
+    resampled, scores = ResampledRates(tally), tally.scores
+    place = bisect_left(scores, True, key=lambda score: _upper_fmr(tally, resampled, score) <= fmr)
+    if place == len(scores):
+        raise InputError(
+            f"Even this scheme's highest score lets more than {fmr:g} of impostors in. Give it "
+            "longer templates or centre=true, or raise --fmr."
+        )
+    return float(scores[place])
+
+
+def _calibration(tally: Tally, threshold: float, fmr: float, persons: int) -> Calibration:
+    scores, non_mated, mated = tally.scores, tally.non_mated.sum(axis=0), tally.mated.sum(axis=0)
+    step = scores[1] - scores[0]
+    edges, rates = np.r_[scores, scores[-1] + step], np.r_[non_mated[::-1].cumsum()[::-1], 0]
+    rates = rates / rates[0]
+    start = int(np.flatnonzero(rates >= max(fmr, _TAIL))[-1]) + 1
+    start = min(start, int(np.flatnonzero(rates)[-1]))
+    decay = np.average(scores[start:] - scores[start], weights=non_mated[start:]) + step
+    wanted = np.r_[np.geomspace(fmr, rates[rates > 0][-1], _CURVE_POINTS), 0]
+    places = np.union1d(np.searchsorted(-rates, -wanted), edges.searchsorted(threshold))
+    shares = (np.arange(1000 * mated.any()) + 0.5) / 1000
+    quantiles = scores[np.searchsorted(mated.cumsum(), shares * mated.sum())]
+    curve = list(zip(edges[places].tolist(), rates[places].tolist(), strict=True))
+    return Calibration(fmr, threshold, persons, float(decay), curve, quantiles.tolist())
+
+
+def _changed(system: System, variant: Variant) -> System:
+    scheme = system.anew().scheme.set_params(**variant.parameters)
+    return System(scheme, system.n_features)
+
+
+def _stricter_variants(
+    variant: Variant, fold: _Fold, data: Embeddings, fmr: float
+) -> list[Variant]:
+    """With ever more ``secret_bits``, from where the most alike impostors suggest; or as given."""
+    settings = fold.system.scheme.settings(fold.system.n_features)
+    if not settings.keys() >= {"secret_bits", "length"} or variant.parameters.get("secret_bits"):
+        return [variant]
+    choices = np.unique(np.geomspace(16, settings["length"], 64).round().astype(int)).tolist()
+    variants = [
+        replace(variant, parameters=variant.parameters | {"secret_bits": b}) for b in choices
+    ]
+    X = fold.system.scheme.prepare(data.vectors)
+    cosines = scoring.scored(Sides(Cosine(), X, X), fold.pairs.blocks(mated=False))
+    references, probes, likeness = map(np.concatenate, zip(*cosines, strict=True))
+    alike = np.argsort(-likeness)[: max(_LIKELIEST_PAIRS, round(4 * fmr * len(likeness)))]
+
+    def strict_enough(tried: Variant) -> bool:
+        system = _changed(fold.system, tried)
+        sides = system.sides(system.enrol(data.vectors), system.query(data.vectors))
+        return pair_scorer(*sides)(references[alike], probes[alike]).sum() <= fmr / 4 * len(
+            likeness
+        )
+
+    return variants[min(bisect_left(variants, True, key=strict_enough), len(variants) - 1) :]
