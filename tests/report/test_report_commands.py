@@ -15,6 +15,7 @@ from scipy.stats import norm
 from bob.bio.cancelable.metrics import mutual_information
 from bob.bio.cancelable.results import Results
 from bob.bio.cancelable.script.main import cancelable
+from bob.bio.cancelable.synthetic import population
 
 
 @pytest.fixture(autouse=True)
@@ -43,9 +44,32 @@ def test_report_redraws_the_same_files_and_merges():
     assert Path("a/figures/det-a_normal.pdf") in before
     assert {path: path.read_bytes() for path in before} == before
     assert "-o" in run("report a b", 1)
-    assert "Recognition: b" in run("report a b -o both")
+    brief, full = (run(f"report a b -o both{option}") for option in ("", " --tables"))
+    assert ("Schemes compared: b" in brief, "Recognition: b" in brief) == (True, False)
+    assert "Recognition: b" in full and full.endswith(brief)
     assert [info.name for info in Results.load("both").datasets] == ["a", "b"]
     assert "has no results.csv" in run("report a/figures", 1)
+
+
+def test_the_benchmark_answers_on_one_screen_and_report_repeats_it():
+    output = run("benchmark -s biohash:length=16,256 --scenario stolen --no-attacks -o r")
+    eers = {f.scheme: f.value for f in Results.load("r").figures if f.metric == "eer"}
+    assert f"choose BioHash (length=256): its EER is {eers['biohash:length=256']:.2%}" in " ".join(
+        output.split()
+    )
+    again = run("report r")
+    assert again in output
+    assert len(again.splitlines()) <= 24
+
+
+def test_shuffled_labels_are_called_a_likely_misreading():
+    data = population()
+    subjects = np.random.default_rng(0).permutation(data.subjects)
+    np.savez("x.npz", embeddings=data.vectors, subjects=subjects)
+    output = run("benchmark x.npz -s biohash --scenario stolen --no-attacks -o r")
+    for text in (" ".join(output.split()), Path("r/report.html").read_text("utf-8")):
+        assert "probably misread" in text
+        assert "Check passed" not in text
 
 
 def bob_scores(mated, non_mated):

@@ -28,12 +28,13 @@ Example:
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder to write. One DIR alone is redrawn in place without it.",
 )
-def report(folders: tuple[Path, ...], output: Path | None) -> None:
+@click.option("--tables", is_flag=True, help="Print every table, the paper's too.")
+def report(folders: tuple[Path, ...], output: Path | None, tables: bool) -> None:
     """Redraw and merge saved results.
 
     Each DIR is a folder that benchmark wrote. Nothing is computed again.
     """
-    from ..report import text_tables, write_report
+    from ..report import answer, text_tables, write_report
     from ..results import FILES, PAGE, Results
 
     if output is None and len(folders) > 1:
@@ -47,4 +48,6 @@ def report(folders: tuple[Path, ...], output: Path | None) -> None:
         with results_folder(output, [folder / name for folder in folders for name in FILES]):
             page = write_report(results, output)
             results.save(output)
-    click.echo(f"{text_tables(results)}\n\nReport: {page}")
+    if tables:
+        click.echo(f"{text_tables(results)}\n")
+    click.echo(f"{answer(results)}\n\nThe report is {page}")
