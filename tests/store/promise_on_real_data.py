@@ -43,6 +43,6 @@ if __name__ == "__main__":
                 fmr, fnmr, expected = found.mean(axis=0)
                 print(
                     f"{data.name} {word}, {repeats} x --keys {keys}, {samples} sample(s): FMR "
-                    f"{fmr:.1e} (at most {found[:, 0].max():.1e}), FNMR {fnmr:.1%} ({expected:.1%})",
+                    f"{fmr:.1e} (worst {found[:, 0].max():.1e}), FNMR {fnmr:.1%} ({expected:.1%})",
                     flush=True,
                 )

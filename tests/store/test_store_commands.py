@@ -92,7 +92,8 @@ def test_every_kind_of_scheme(bob, scheme):
     own = f"-s {scheme}" * (".py" in scheme)
     bob(f"{NEW} -s {scheme}")
     bob(f"{VERIFY} my.key {own}")
-    assert pd.read_csv("decisions.csv").accepted.mean() > 0.6
+    rejected = 1 - pd.read_csv("decisions.csv").accepted.mean()
+    assert rejected == pytest.approx(Store("users.db").calibration.fnmr(), abs=0.2) and rejected < 1
     bob(f"{SEARCH} {own}", fails="gives decisions" if scheme == "fuzzy-commitment" else None)
     Embeddings.create("x", np.roll(LATER.vectors, 1, 0), LATER.subjects).save("later.npz")
     bob(f"{VERIFY} my.key {own}")

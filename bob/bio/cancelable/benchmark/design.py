@@ -130,7 +130,7 @@ class Design:
 def _protocol(data: Embeddings, options: Options) -> Protocol:
     if options.trials is None:
         return Pairs(data.subjects, data.persons, options.pairs)
-    trials = read_trials(options.trials, data)
+    trials = read_trials(options.trials, data, options.encoding)
     if not (trials.n_mated and trials.n_non_mated):
         raise InputError(
             f"{options.trials}: it lists {trials.n_mated:,} mated and {trials.n_non_mated:,} "

@@ -67,7 +67,7 @@ def variants(specs: Iterable[str | type[Scheme] | Variant]) -> list[Variant]:
     return list(found.values())
 
 
-def one_variant(spec: str | type[Scheme]) -> Variant:
+def one_variant(spec: str | type[Scheme] | Variant) -> Variant:
     """As :func:`variants`, where a sweep makes no sense."""
     found = variants([spec])
     if len(found) > 1:

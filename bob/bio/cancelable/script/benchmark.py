@@ -138,9 +138,9 @@ def benchmark(
     chosen = variants(schemes)
     inputs = [*data, background, reading.get("labels"), settings["trials"]]
     with results_folder(output, inputs, write_scores):
-        kind = settings["pairs"]
+        kind = None if settings["trials"] or settings["split"] else settings["pairs"]
         datasets = [read_data(name, reading, kind) for name in data or ["synthetic-small"]]
-        others = background and read_data(background, for_background(reading), kind)
+        others = background and read_data(background, for_background(reading), None)
         scores = output / "scores" if write_scores else None
         settings["encoding"] = reading.get("encoding", Options.encoding)
         options = Options(background=others or None, scores=scores, **settings)
