@@ -14,16 +14,17 @@ from .space import Space, unit
 
 T = TypeVar("T")
 
-WIDE, NARROW = 0.55, 0.2
+WIDE, NARROW = 0.55, 0.22
 """The spread of a climb's first and last queries, as a share of the prior's."""
 
 _DRAWS_AT_ONCE = 512
 _MAX_SPECTRAL_AXES = 512
 _EIGENVECTORS = 3
 _RATING_PAIRS = 16
-_STEP = 0.8  # In units of the spread.
+_STEP = 0.9  # In units of the spread.
 _MOMENTUM = 0.5
-_RIDGE = 1.5  # In units of a query's mean square.
+_SETTLING = 0.25  # The share of the rounds that is left out of the mean.
+_RIDGE = 1.0  # In units of a query's mean square.
 
 
 class Clues(NamedTuple):
@@ -112,7 +113,7 @@ def climb(
         slope = (weights[:pairs] - weights[pairs:]) @ space.nudges[chosen]
         velocity = _MOMENTUM * velocity + unit(slope - (slope @ z) * z)
         z = unit(z + _STEP * width * velocity)
-        total += z * (turn >= rounds // 3)
+        total += z * (turn >= rounds * _SETTLING)
     return unit(total), z
 
 

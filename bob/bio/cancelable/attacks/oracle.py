@@ -29,18 +29,20 @@ class Oracle:
         rows_at_once: int = ROWS_AT_ONCE,
     ) -> None:
         self.system, self.key_id = system.anew(), key_id
-        self._seed, self._step = seed, rows_at_once
+        self._bound = self.system.anew()
+        self._bound.scheme = self.system.scheme.under(key_id)
+        self._seed, self._step = [*seed, *ascii(key_id).encode()], rows_at_once
 
     def enrol(self, X: np.ndarray) -> np.ndarray:
         """The template of each embedding."""
         return _joined(
-            self.system.enrol(rows, key_ids, [*self._seed, number]).values
-            for number, (rows, key_ids) in enumerate(self._batches(X))
+            self._bound.enrol(rows, seed=[*self._seed, number]).values
+            for number, rows in enumerate(self._batches(X))
         )
 
     def query(self, X: np.ndarray) -> np.ndarray:
         """What each embedding sends as a probe."""
-        return _joined(self.system.query(*batch).values for batch in self._batches(X))
+        return _joined(self._bound.query(rows).values for rows in self._batches(X))
 
     def scores(self, templates: np.ndarray, X: np.ndarray) -> np.ndarray:
         """The scheme's scores, or decisions, of shape (templates, embeddings)."""
@@ -59,12 +61,11 @@ class Oracle:
         """As :meth:`compare`, but the scheme's ``confidence`` if it has one."""
         if not self.confident:
             return self.compare(templates, probes)
-        confidence = self.system.scheme.under(self.key_id).confidence  # type: ignore[attr-defined]
+        confidence = self._bound.scheme.confidence  # type: ignore[attr-defined]
         return np.asarray(confidence(templates, probes), float)
 
-    def _batches(self, X: np.ndarray) -> Iterator[tuple[np.ndarray, list[str] | None]]:
-        for rows in np.split(X, range(self._step, len(X), self._step)):
-            yield rows, None if self.key_id is None else [self.key_id] * len(rows)
+    def _batches(self, X: np.ndarray) -> Iterator[np.ndarray]:
+        return (X[start : start + self._step] for start in range(0, len(X), self._step))
 
 
 def _joined(batches: Iterable[np.ndarray]) -> np.ndarray:

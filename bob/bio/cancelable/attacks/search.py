@@ -19,9 +19,9 @@ _DECOYS = 12
 _WORK = 2**32  # Multiply-adds for a climb, up to 170 features; at most four times that above.
 _MOST_QUERIES, _FEWEST_QUERIES, _TOKEN_QUERIES = 10_240, 2560, 512
 _GREATEST_SHORTFALL = 16
-_RESTARTS = 3
+_CLIMBS, _RESTARTS = 3, 3
 _POOR_FIT, _FIT_MARGIN = 0.7, 0.07
-_SHARP = 0.95  # Beyond this cosine, averaging climbs adds little.
+_SHARP = 0.96  # Beyond this cosine, averaging climbs adds little.
 
 
 class Search(StagedAttack):
@@ -102,20 +102,21 @@ def _affordable(knowledge: Knowledge) -> float:
 def _following(earlier: Plan, queries: int, count: int) -> Plan:
     """With more leaks, a climb goes on from the earlier guess, the shorter the better that was."""
     doubt = np.sqrt(1 - min(earlier.cosine, 1) ** 2)
-    share = np.clip(2 * doubt, 0.25, 1) / count
+    share = np.clip(doubt, 0.2, 0.6) / count
     return Plan(int(max(share * queries, 768)), float(np.clip(doubt, 0.25, WIDE)), restarts=1)
 
 
 def _learned(knowledge: Knowledge, hunt: Hunt, decoys: np.ndarray, plan: Plan, first: bool) -> Plan:
     """The plan as the decoys amend it."""
+    brief = plan.queries < usual_queries(knowledge)
     hunt.pursue(plan._replace(restarts=0))
     usual = np.quantile(hunt.fits(), 0.75)
     plan = plan._replace(good=max(min(usual, 1) - _FIT_MARGIN, _POOR_FIT))
     hunt.pursue(plan if knowledge.reading.responds else plan._replace(restarts=0))
     if hunt.fits().max() < _POOR_FIT:  # Restarts do not help.
         plan = plan._replace(restarts=(knowledge.effort - 1) * knowledge.reading.responds)
-    elif first and np.median(hunt.cosines(decoys)) < _SHARP:
-        plan = plan._replace(climbs=round(2 * knowledge.effort**0.5))
+    elif first and not brief and np.median(hunt.cosines(decoys)) < _SHARP:
+        plan = plan._replace(climbs=round(_CLIMBS * knowledge.effort**0.5))
     if plan.restarts and first:
         plan = plan._replace(restarts=round(_RESTARTS * knowledge.effort**0.5))
     hunt.pursue(plan)
