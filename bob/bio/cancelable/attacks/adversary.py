@@ -1,11 +1,12 @@
 """Someone who has templates and their keys, and wants the embeddings."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
 from ..embeddings import Embeddings
-from ..errors import InputError
+from ..errors import InputError, describe
 from ..schemes import Scheme
 from ..system import System
 from .base import Attack, Found
@@ -34,8 +35,6 @@ class Adversary:
 
     Attributes
     ----------
-    attacks
-        The names of the attacks that can run, the usually strongest first, and yours last.
     skipped
         For each attack that suits the scheme but cannot run, the reason.
 
@@ -62,18 +61,25 @@ class Adversary:
         self.knowledge = knowledge = Knowledge(scheme, population, seed, effort)
         self.arsenal: dict[str, Attack] = {}
         self.skipped: dict[str, str] = {}
+        yours = own_attacks(own)
+        self.own = {kind.name for kind in yours}
         needless: set[str] = set()
-        for kind in (*BUILT_IN, *own_attacks(own)):
+        for kind in (*BUILT_IN, *yours):
             if kind.name in needless and effort == 1:
                 continue
-            attack = kind()
-            suits = attack.applies(knowledge)
-            if isinstance(suits, str):
-                self.skipped[kind.name] = suits
-            elif suits:
-                self.arsenal[kind.name] = attack
-                needless.update(attack.supersedes(knowledge))
-        self.attacks = list(self.arsenal)
+            with self.trying(kind.name):
+                attack = kind()
+                suits = attack.applies(knowledge)
+                if isinstance(suits, str):
+                    self.skipped[kind.name] = suits
+                elif suits:
+                    self.arsenal[kind.name] = attack
+                    needless.update(attack.supersedes(knowledge))
+
+    @property
+    def attacks(self) -> list[str]:
+        """The names of the attacks that can run, the usually strongest first, and yours last."""
+        return list(self.arsenal)
 
     def invert(
         self, leaks: Sequence[Leak], attack: str | None = None, effort: int | None = None
@@ -101,7 +107,18 @@ class Adversary:
         leaks = self.knowledge.checked(leaks)
         shape = len(leaks[0].templates), self.knowledge.d
         stages = self.arsenal[name].stages(self.knowledge, leaks, counts, effort)
-        return (found._replace(guesses=_checked(name, found.guesses, shape)) for found in stages)
+        return (found._replace(guesses=_checked(found.guesses, shape)) for found in stages)
+
+    @contextmanager
+    def trying(self, name: str) -> Iterator[None]:
+        """If a user's attack fails in here, it is skipped, and the other attacks still count."""
+        try:
+            yield
+        except Exception as error:
+            if name not in self.own:
+                raise
+            self.skipped[name] = f"the {title(name)} failed: {describe(error).rstrip('.')}"
+            self.arsenal.pop(name, None)
 
     def blind_guess(self) -> np.ndarray:
         """The best single guess without a template: the population's mean direction."""
@@ -117,11 +134,11 @@ def title(attack: str) -> str:
     return f"{attack.replace('_', '-')} attack"
 
 
-def _checked(attack: str, guesses: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+def _checked(guesses: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     guesses = np.asarray(guesses)
     if guesses.shape != shape or guesses.dtype.kind not in "iuf" or not np.isfinite(guesses).all():
         raise InputError(
-            f"The {title(attack)} must return finite numbers of shape {shape}, one embedding for "
+            f"invert() must return finite numbers of shape {shape}, one embedding for "
             f"each victim; it gave {guesses.dtype} of shape {guesses.shape}, or NaN."
         )
     return directions(guesses.astype(float))

@@ -65,7 +65,7 @@ class Cost(NamedTuple):
         """Measure a system, unless it is too large for any attack."""
         system = system.anew()
         scheme, d = system.scheme, system.n_features
-        parameters = scheme.parameters(d)
+        parameters = scheme.parameters(d) if scheme.writes("draw") else None
         maps = keyed_maps(parameters)
         rows = unit_rows(tried_rows(d)[0][:_TRIED_ROWS])
         record = system.enrol(rows[:1], seed=0).values

@@ -105,35 +105,37 @@ class _Referee:
             Leak(self.knowledge.under(key_id, VICTIMS_SECRETS).enrol(self.victims.vectors), key_id)
             for key_id in _KEY_IDS[1:]
         ]
-        figures = {"guess_bits": or_reason(partial(self._guess_bits, adversary))}
-        skipped = {name: Estimate(None, note=why) for name, why in adversary.skipped.items()}
-        figures |= {f"inversion_cosine_{name}": estimate for name, estimate in skipped.items()}
-        if not adversary.attacks:
-            reason = "; ".join(adversary.skipped.values())
-            missing = dict.fromkeys(_METRICS, Estimate(None, note=reason))
-            return missing | figures | {"inversion_assessed": not_assessed(reason)}
+        stages, found = {}, {}
         # Each attack waits after one template, so the one that holds matrices starts last.
-        stages = {
-            name: adversary.stages(leaks, [1, *_MULTIPLES], name)
-            for name in reversed(adversary.attacks)
-        }
-        found = {name: next(stages[name]) for name in stages}
-        each = {name: self._cosine(found[name].guesses) for name in adversary.attacks}
-        best = max(each, key=lambda name: each[name].value or 0)
-        note = f"{title(best)} on {len(self.truth)} victims"
-        figures["inversion_cosine"] = self._cosine(found[best].guesses, note).noting(
-            *adversary.skipped.values()
+        for name in reversed(adversary.attacks):
+            with adversary.trying(name):
+                stages[name] = adversary.stages(leaks, [1, *_MULTIPLES], name)
+                found[name] = next(stages[name])
+        figures = dict.fromkeys(
+            _METRICS, Estimate(None, note="; ".join(adversary.skipped.values()))
         )
-        figures |= {f"inversion_cosine_{name}": estimate for name, estimate in each.items()}
-        figures |= self._successes(found[best].guesses)
-        for (count, metric), later in zip(_MULTIPLES.items(), stages[best], strict=True):
-            note = f"{title(best)} on one embedding under {count} keys"
-            figures[metric] = self._cosine(later.guesses, note)
-        check = partial(reproduced, self.knowledge, self.server, self.templates, self.truth)
-        share, fittest = max((float(check(found[name]).mean()), name) for name in found)
-        figures["attack_reproduces"] = Estimate(share, note=title(fittest))
-        ran = [*adversary.attacks, *["guessing"] * (figures["guess_bits"].value is not None)]
-        return figures | {"inversion_assessed": assessed(adversary, share, ran)}
+        ran = adversary.attacks
+        each = {name: self._cosine(found[name].guesses) for name in ran}
+        if ran:
+            best = max(each, key=lambda name: each[name].value or 0)
+            note = f"{title(best)} on {len(self.truth)} victims"
+            headline = self._cosine(found[best].guesses, note)
+            figures["inversion_cosine"] = headline.noting(*adversary.skipped.values())
+            figures |= self._successes(found[best].guesses)
+            with adversary.trying(best):
+                for (count, metric), later in zip(_MULTIPLES.items(), stages[best], strict=True):
+                    note = f"{title(best)} on one embedding under {count} keys"
+                    figures[metric] = self._cosine(later.guesses, note)
+            check = partial(reproduced, self.knowledge, self.server, self.templates, self.truth)
+            shares = {name: float(check(found[name]).mean()) for name in ran}
+            fittest = max(shares, key=shares.__getitem__)
+            figures["attack_reproduces"] = Estimate(shares[fittest], note=title(fittest))
+        figures["guess_bits"] = or_reason(partial(self._guess_bits, adversary))
+        ran += ["guessing"] * (figures["guess_bits"].value is not None)
+        share = figures["attack_reproduces"].value or 0.0
+        figures["inversion_assessed"] = assessed(adversary, share, ran)
+        each = {name: Estimate(None, note=why) for name, why in adversary.skipped.items()} | each
+        return figures | {f"inversion_cosine_{name}": each[name] for name in each}
 
     def score_leak(self) -> Estimate:
         guesses = from_scores(self.knowledge, self.server, self.templates)
@@ -165,6 +167,9 @@ class _Referee:
 
     def _guess_bits(self, adversary: Adversary) -> Estimate:
         gate, leak = Gate.of(self.server, self.impostors), Leak(self.templates)
-        tries = {title(n): a.tries(self.knowledge, leak) for n, a in adversary.arsenal.items()}
-        others = {name: np.asarray(own, float) for name, own in tries.items() if own is not None}
+        others = {}
+        for name, attack in list(adversary.arsenal.items()):
+            with adversary.trying(name):
+                if (tries := attack.tries(self.knowledge, leak)) is not None:
+                    others[title(name)] = np.asarray(tries, float).reshape(len(self.templates))
         return guess_bits(self.knowledge, gate, self.templates, self.victims.persons, others)

@@ -125,8 +125,8 @@ class Knowledge:
         return np.array([X, *(symmetry(X) for symmetry in self.symmetries)])
 
     def checked(self, leaks: Sequence[Leak]) -> list[Leak]:
-        """The leaks as arrays, if they hold the scheme's templates for one set of victims."""
-        arrays = [Leak(np.asarray(templates), key_id) for templates, key_id in leaks]
+        """Copies of the leaks, if they hold the scheme's templates for one set of victims."""
+        arrays = [Leak(np.array(templates), key_id) for templates, key_id in leaks]
         forms = {(leak.templates.shape, leak.templates.dtype.names) for leak in arrays}
         shape, names = self._form.shape[1:], self._form.dtype.names
         if len(forms) != 1 or any(

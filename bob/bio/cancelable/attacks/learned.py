@@ -38,7 +38,8 @@ class Learned(StagedAttack):
         counts: Sequence[int],
         steps: int | None = None,
     ) -> Iterator[Found]:
-        draws = max(steps or _DRAWS * knowledge.effort, _MIN_DRAWS)
+        usual = _DRAWS if knowledge.reading.responds else _BRIEF_DRAWS
+        draws = max(steps or usual * knowledge.effort, _MIN_DRAWS)
         for count in counts:
             yield Found(knowledge.embeddings(_estimates(knowledge, leaks[:count], draws)))
 

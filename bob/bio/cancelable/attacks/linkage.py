@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +15,11 @@ from ..schemes import Scheme
 from ..system import System
 from .adversary import Adversary, title
 from .assessment import assessed, not_assessed, reproduced
-from .base import Attack, Found
+from .base import Attack
 from .climbing import repeatably
 from .costs import Cost
 from .keyless import keyless_scores
 from .knowledge import VICTIMS_SECRETS, Knowledge, Leak
-from .registry import BUILT_IN
 from .victims import MIN_PERSONS, Cast
 from .worst_link import worst_d_sys
 
@@ -29,6 +29,14 @@ _KEYLESS_ROWS, _KEYLESS_ROWS_OF_DECISIONS, _KEYLESS_SAMPLES = 720, 240, 6
 _CHECKED_ROWS = 24
 _KEYS_IN_THREADS = 16  # If fewer keys' matrices fit in memory, they are attacked in turn.
 _WORK = 2**39  # Multiply-adds for each figure.
+
+
+class _Guesses(NamedTuple):
+    """A guess for each side of a pair, and the share of the templates that they reproduce."""
+
+    references: np.ndarray
+    probes: np.ndarray
+    reproduced: float
 
 
 def linkage_figures(
@@ -66,37 +74,35 @@ def linkage_figures(
 def _with_known_keys(
     adversary: Adversary, cast: Cast, data: Embeddings
 ) -> tuple[Estimate, Estimate]:
-    knowledge, notes = adversary.knowledge, list(adversary.skipped.values())
+    knowledge = adversary.knowledge
     rows = max(int(adversary.share() * _INVERTED_ROWS), _FEWEST_INVERTED_ROWS)
     victims = _rows(cast, data, _INVERTED_SAMPLES, min(rows, knowledge.cost.rows_at_once // 2))
-    built_in = [name for name in adversary.attacks if name in {kind.name for kind in BUILT_IN}]
-    names = built_in[:1] + [name for name in adversary.attacks if name not in built_in]
-    if not names:
-        raise NotAvailable("; ".join(notes))
     each_key = knowledge.cost.inversion * _INVERTED_ROWS <= _WORK * knowledge.effort
-    if not each_key:
-        notes.append("to save time, two keys in all, one for each side of every pair")
+    recover = _under_own_keys if each_key else _under_two_keys
     scores: dict[str, np.ndarray] = {}
-    shares = []
-    for name in names:
-        if each_key:
-            threads = name in built_in and knowledge.cost.keys_at_once >= _KEYS_IN_THREADS
-            references, share = _under_own_keys(adversary, name, victims.vectors, threads)
-            probes = references
-        else:
-            (references, checks), (probes, _) = (
-                _recovered(adversary, name, victims.vectors, key_id, None) for key_id in "ab"
-            )
-            share = float(checks.mean())
-        shares.append(share)
-        scores |= _links(knowledge, title(name), references, probes)
-    return _worst(scores, victims, notes), assessed(adversary, max(shares), [*names, "keyless"])
+    shares: dict[str, float] = {}
+    for name in adversary.attacks:
+        if name in adversary.own or not shares:  # Of the built-in attacks, the strongest.
+            with adversary.trying(name):
+                references, probes, shares[name] = recover(adversary, name, victims.vectors)
+                scores |= _links(knowledge, title(name), references, probes)
+    notes = list(adversary.skipped.values())
+    if not scores:
+        raise NotAvailable("; ".join(notes) or "no attack suits the scheme")
+    notes += [] if each_key else ["to save time, two keys in all, one for each side of every pair"]
+    verdict = assessed(adversary, max(shares.values()), [*shares, "keyless"])
+    return _worst(scores, victims, notes), verdict
 
 
-def _under_own_keys(
-    adversary: Adversary, name: str, X: np.ndarray, threads: bool
-) -> tuple[np.ndarray, float]:
-    """The guesses, and the share of the templates that they reproduce."""
+def _under_two_keys(adversary: Adversary, name: str, X: np.ndarray) -> _Guesses:
+    (references, checks), (probes, _) = (_recovered(adversary, name, X, k, None) for k in "ab")
+    return _Guesses(references, probes, float(checks.mean()))
+
+
+def _under_own_keys(adversary: Adversary, name: str, X: np.ndarray) -> _Guesses:
+    threads = (
+        name not in adversary.own and adversary.knowledge.cost.keys_at_once >= _KEYS_IN_THREADS
+    )
     steps = adversary.arsenal[name].brief_steps(adversary.knowledge)
     checked = max(len(X) // _CHECKED_ROWS, 1)
 
@@ -106,7 +112,8 @@ def _under_own_keys(
     # The first row has the attack prepare what all share, which it spreads over threads itself.
     first, rest = recover(0), range(1, len(X))
     guesses, checks = zip(first, *(repeatably if threads else map)(recover, rest), strict=True)
-    return np.vstack(guesses), float(np.concatenate(checks).mean())
+    rows = np.vstack(guesses)
+    return _Guesses(rows, rows, float(np.concatenate(checks).mean()))
 
 
 def _recovered(
@@ -121,7 +128,7 @@ def _recovered(
     knowledge = adversary.knowledge
     oracle = knowledge.under(key_id, VICTIMS_SECRETS)
     templates = oracle.enrol(X)
-    found: Found = next(adversary.stages([Leak(templates, key_id)], [1], name, steps))
+    found = next(adversary.stages([Leak(templates, key_id)], [1], name, steps))
     checks = reproduced(knowledge, oracle, templates, X, found) if check else np.empty(0, bool)
     return found.guesses, checks
 
