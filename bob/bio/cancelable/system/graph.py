@@ -1,6 +1,5 @@
 """The Dask graph that protects a data set in chunks. No split depends on the number of workers."""
 
-import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from dask.delayed import Delayed
 
+from .._runtime.clock import working_time
 from .._runtime.compute import one_thread_each
 from .._runtime.dask_tasks import task
 from ..comparators import Sides
@@ -64,9 +64,9 @@ def _protect(
     # BLAS gets one thread. A key for each sample needs no BLAS, and may use every core.
     system, X = fitted.anew(), data.vectors[rows]
     with one_thread_each() if scenario.recognises else nullcontext():
-        start = time.thread_time()
+        start = working_time()
         references = system.enrol(X, key_ids, [seed, rows[0]])
-        seconds = (time.thread_time() - start) / len(rows)
+        seconds = (working_time() - start) / len(rows)
         probes = system.query(X, key_ids) if system.scheme.has_own_probes else references
     return Protected(fitted, rows, references, probes, seconds)
 
