@@ -144,13 +144,15 @@ def test_what_is_not_assessed_shows_no_figure():
 def test_it_says_which_attacks_met_which_schemes():
     results = race(a=0.02, b=0.05)
     examples.add(results, "b", "stolen", "inversion_cosine_mine", 0.5, 0.1)
-    assert "Attacks that ran: learned, mine (on b)." in said(results)
+    assert "Attacks that ran: learned; mine on b." in said(results)
 
 
 def test_other_protocols_follow_briefly_when_they_were_asked_for():
     results = examples.everything()
     examples.add(results, "biohash", "stolen", "fnir_at_fpir_1e-3", 0.4321)
+    results.runs[0] |= {"trials": "list.txt", "split": "side"}
     text = said(results)
+    assert "Error rates are of the listed trials among the evaluation rows." in text
     assert "43.21" not in text
     for expected in (
         "BioHash 97.10 0.145",  # Accuracy over folds, and minDCF

@@ -162,7 +162,7 @@ declare(
 declare("inversion_cosine_{name}", Measure("{name}", "cosine", 3, "attacks"))
 declare("attack_reproduces", Measure("Self-check", "0 to 1", 2, "inversion", ""))
 declare("guess_bits", Measure("Guessing", "bits", 1, "guessing", "higher"))
-declare("score_leak_cosine", Measure("From scores alone", "cosine", 3, "guessing", brief=True))
+declare("score_leak_cosine", Measure("Recovered", "cosine", 3, "score-leak", brief=True))
 declare("d_sys_known_keys", Measure("D_sys with known keys", "0 to 1", 3, "linkage"))
 declare("d_sys_keyless", Measure("Worst D_sys without keys", "0 to 1", 3, "linkage"))
 declare("inversion_assessed", Measure("Inversion assessed", "1 or 0", 0, "verdicts", ""))

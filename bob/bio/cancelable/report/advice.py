@@ -1,6 +1,6 @@
 """What to choose on this data, what follows if the key leaks, and what to be wary of."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 
 from ..measures import measure
@@ -38,18 +38,16 @@ def warnings(view: View) -> list[str]:
 
 def attacks_line(view: View) -> str:
     """Which attacks the verdicts on inversion rest on."""
-    lists = {scheme: names for scheme in view.candidates if (names := attacks_run(view, scheme))}
-    said = []
-    for name, count in Counter(name for names in lists.values() for name in names).items():
-        met = [scheme for scheme, names in lists.items() if name in names]
-        missed = [scheme for scheme in lists if scheme not in met]
-        if not missed:
-            said.append(name)
-        elif count <= len(missed):
-            said.append(f"{name} (on {_some(view, met)})")
-        else:
-            said.append(f"{name} (not on {_some(view, missed)})")
-    return f"Attacks that ran: {', '.join(said)}." if said else ""
+    met: dict[str, list[str]] = defaultdict(list)
+    for scheme in view.candidates:
+        for name in attacks_run(view, scheme):
+            met[name].append(scheme)
+    by_targets = defaultdict(list)
+    for name, schemes in sorted(met.items(), key=lambda item: -len(item[1])):
+        whom = "" if schemes == view.candidates else f" on {_some(view, schemes)}"
+        by_targets[tuple(schemes), whom].append(name)
+    said = "; ".join(joined(names) + whom for (_, whom), names in by_targets.items())
+    return said and f"Attacks that ran: {said}."
 
 
 def _eer(value: float) -> str:

@@ -4,11 +4,15 @@ from typing import NamedTuple
 
 
 class TableKind(NamedTuple):
-    """A table's title, how to read it, and the paper's number for it."""
+    """A table's title, how to read it, and the paper's number for it.
+
+    ``by_scenario`` is false where all of its figures are of one scenario, which needs no heading.
+    """
 
     title: str
     reading: str
     number: str = ""
+    by_scenario: bool = True
 
 
 KINDS = {
@@ -29,6 +33,7 @@ KINDS = {
         "Each sample has its own key, and templates are linked by the scheme's own comparator. "
         "A figure at its floor rules out that one way of linking.",
         "III",
+        by_scenario=False,
     ),
     "irreversibility": TableKind(
         "Irreversibility",
@@ -84,20 +89,30 @@ KINDS = {
         "is accepted: by the unprotected system, and by the scheme after the victim takes a new "
         "key. The floor is an adversary who has no template. The self-check shows how well the "
         "attack reproduces templates of embeddings that it knows.",
+        by_scenario=False,
     ),
     "attacks": TableKind(
         "Inversion by each attack",
         "The cosine that each attack reaches. An attack that did not run shows no resistance.",
+        by_scenario=False,
     ),
     "guessing": TableKind(
         "Guessing",
         "Bits are log2 of the tries after which half of the stolen records have accepted a guess. "
-        "An adversary with scores alone has neither template nor key.",
+        "The adversary has the key.",
+        by_scenario=False,
+    ),
+    "score-leak": TableKind(
+        "Inversion from scores alone",
+        "The adversary has neither template nor key, but submits embeddings under a claimed "
+        "identity and sees their scores.",
+        by_scenario=False,
     ),
     "linkage": TableKind(
         "Linkage attacks",
         "D_sys when templates are inverted with their keys and then compared, and the worst D_sys "
         "of the linkage functions that need no key.",
+        by_scenario=False,
     ),
     "cost": TableKind(
         "Size and time",

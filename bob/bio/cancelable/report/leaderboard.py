@@ -17,13 +17,18 @@ _LINKAGE = Measure("Linkage", "D_sys", 2)
 _INVERSION = Measure("Inversion", "cosine", 2)
 _TIME = Measure("Time", "µs", 1)
 _HIGH_FLOOR = 0.25
+_MARKS = {
+    "best": "Best: its EER is below all others, by paired 95% intervals.",
+    "tied": "Tied: its EER cannot be told from the lowest, by paired 95% intervals.",
+}
+_SCORED = {"trials": "listed trials", "split": "evaluation rows"}
 _KEYS = {"stolen": "stolen-key", "normal": "own-key"}
 
 
 def leaderboard(view: View) -> ResultTable:
     """Size, accuracy, linkage, inversion and speed side by side; the most accurate comes first."""
     best = leaders(view)
-    mark = "best" if len(best) == 1 else "tied"
+    mark = "" if not best else "best" if len(best) == 1 else "tied"
     rows = []
     for scheme in _in_order(view):
         seconds = view.details[scheme].seconds if scheme in view.details else {}
@@ -36,16 +41,7 @@ def leaderboard(view: View) -> ResultTable:
         rows.append(Row((view.name(scheme),), cells, scheme=scheme))
     eer = replace(measure("eer"), title=f"{_KEYS[view.scenario].capitalize()} EER")
     columns = [Column(shown) for shown in (SIZE, eer, _LINKAGE, _INVERSION, _TIME)]
-    preface = "Time is to protect one sample. Attackers know the keys, unless it says keyless."
-    floors = [f.floor or 0.0 for s in view.candidates if (f := inversion(view, s).figure)]
-    if (floor := max(floors, default=0.0)) >= _HIGH_FLOOR:
-        preface += f" With no template at all, they reach a cosine of {_INVERSION.text(floor)}."
-    if best:
-        meaning = "is below all others" if mark == "best" else "cannot be told from the lowest"
-        preface += f" {mark.capitalize()}: its EER {meaning}, by paired 95% intervals."
-    return replace(
-        table_of(view, "answer", columns, rows), preface=f"{preface} {attacks_line(view)}".strip()
-    )
+    return replace(table_of(view, "answer", columns, rows), preface=_preface(view, mark))
 
 
 def brief_tables(view: View) -> Iterator[ResultTable]:
@@ -66,6 +62,19 @@ def brief_tables(view: View) -> Iterator[ResultTable]:
             yield _bare(view, with_strength(view, table) if kind == "decisions" else table)
     if view.groups and (table := _worst_groups(view)).rows:
         yield _bare(view, table)
+
+
+def _preface(view: View, mark: str) -> str:
+    said = [_MARKS[mark]] if mark else []
+    if scored := [
+        what for option, what in _SCORED.items() if any(r.get(option) for r in view.runs)
+    ]:
+        said.append(f"Error rates are of the {' among the '.join(scored)}.")
+    said.append("Time is to protect one sample. Attackers know the keys, unless it says keyless.")
+    floors = [f.floor or 0.0 for s in view.candidates if (f := inversion(view, s).figure)]
+    if (floor := max(floors, default=0.0)) >= _HIGH_FLOOR:
+        said.append(f"With no template at all, they reach a cosine of {_INVERSION.text(floor)}.")
+    return " ".join([*said, attacks_line(view)]).strip()
 
 
 def _in_order(view: View) -> list[str]:
@@ -103,7 +112,8 @@ def _bare(view: View, table: ResultTable) -> ResultTable:
         replace(row, cells=[replace(_without_caveats(c), low=None, floor=None) for c in row.cells])
         for row in table.rows
     ]
-    return replace(table, rows=rows, dataset=SCENARIO_TITLES[view.scenario].lower())
+    scenario = SCENARIO_TITLES[view.scenario].lower() * KINDS[table.kind].by_scenario
+    return replace(table, rows=rows, dataset=scenario)
 
 
 def _worst_groups(view: View) -> ResultTable:

@@ -82,7 +82,6 @@ def _columns(places: list[Place], *, spanned: bool) -> list[Column]:
 
 
 def _figures(view: View, kind: str, places: list[Place]) -> ResultTable:
-    spanned = kind not in ("unlinkability", "guessing", *_JUDGED)  # Those have one scenario.
     rows = []
     for scheme in view.schemes:
         keys = [(scheme, _scenario(scheme, place, places), place[1]) for place in places]
@@ -93,7 +92,7 @@ def _figures(view: View, kind: str, places: list[Place]) -> ResultTable:
             doubt = _JUDGED[kind](view, scheme).doubt if judged else ""
             cells = [_cell(view, *key) for key in keys]
             rows.append(row_of(view, scheme, cells, doubt and f"Not assessed: {doubt}."))
-    return table_of(view, kind, _columns(places, spanned=spanned), rows)
+    return table_of(view, kind, _columns(places, spanned=KINDS[kind].by_scenario), rows)
 
 
 def _scenario(scheme: str, place: Place, places: list[Place]) -> str:
