@@ -145,3 +145,11 @@ def test_a_note_on_every_figure_is_said_once():
     assert "All figures: set elsewhere." in said(results)
     assert "(a)" not in said(results)
     assert sheet(results, "thresholds")["Stolen token: At the EER, note"]["b"] == "set elsewhere"
+
+
+def test_the_baseline_stands_beside_the_stolen_scenario_when_that_ran_alone():
+    results = examples.typical()
+    results.figures = [
+        f for f in results.figures if f.scenario == "stolen" or f.scheme == "unprotected"
+    ]
+    assert sheet(results, "recognition")["Stolen token: EER (%, lower is better)"].iloc[0] == 1.23

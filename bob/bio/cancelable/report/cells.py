@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import accumulate, chain, groupby, pairwise
 
 from ..measures import Measure
 from ..paper import published
@@ -11,6 +11,7 @@ from .kinds import KINDS
 from .view import printable
 from .wording import at_least
 
+_WIDEST = 8
 _KEY = {
     "interval": "Brackets hold 95% intervals from resampling persons.",
     "floor": "The floor is what a scheme that leaks nothing would score on this data.",
@@ -114,8 +115,18 @@ class ResultTable:
     def cells(self, row: Row) -> list[tuple[Cell, Measure]]:
         return [(cell, c.measure) for cell, c in zip(row.cells, self.columns, strict=True)]
 
-    def with_common_notes_once(self) -> "ResultTable":
-        """The same, but a note that every figure has is said once, and marks none."""
+    def only(self, columns: slice) -> "ResultTable":
+        rows = [replace(row, cells=row.cells[columns]) for row in self.rows]
+        return replace(self, columns=self.columns[columns], rows=rows)
+
+    def to_show(self) -> list["ResultTable"]:
+        """The table for a reader: cut into its spans if it is wide, and with common notes once."""
+        widths = [width for _, width in self.spans] if len(self.columns) > _WIDEST else []
+        edges = [0, *accumulate(widths or [len(self.columns)])]
+        return [self.only(slice(*ends))._common_notes_once() for ends in pairwise(edges)]
+
+    def _common_notes_once(self) -> "ResultTable":
+        """A note that every figure has is said once, and marks none."""
         noted = [c.notes for row in self.rows for c in row.cells if c.value is not None]
         common = [note for note in self.notes if noted[1:] and all(note in n for n in noted)]
         if not common:

@@ -39,11 +39,11 @@ def escape(text: str) -> str:
 
 def as_latex(table: ResultTable) -> str:
     """The table as a float to ``\\input``, or as several where one would overrun a page."""
-    table = table.with_common_notes_once()
     deepest = max(len(_small_print(*cell)) for row in table.rows for cell in table.cells(row))
     step = _LINES_A_PAGE // (1 + deepest)
     starts = range(0, len(table.rows), step)
-    floats = [_float(replace(table, rows=table.rows[i : i + step]), first=not i) for i in starts]
+    pieces = [replace(t, rows=t.rows[i : i + step]) for t in table.to_show() for i in starts]
+    floats = [_float(piece, first=not i) for i, piece in enumerate(pieces)]
     return "\n".join([r"% Needs \usepackage{booktabs,graphicx}", *floats, ""])
 
 

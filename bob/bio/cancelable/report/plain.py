@@ -1,7 +1,6 @@
 """The answer and the tables as text for a terminal."""
 
 import textwrap
-from dataclasses import replace
 
 from tabulate import tabulate
 
@@ -32,7 +31,9 @@ def text_tables(results: Results) -> str:
     """The tables, flags and checks as plain text. Of the inversions it shows the strongest."""
     data = views(results)
     tables = [table for table in all_tables(data) if table.kind != "attacks"]
-    pieces = [piece for table in tables for piece in _narrow_enough(table.with_common_notes_once())]
+    pieces = [
+        piece for table in tables for shown in table.to_show() for piece in _narrow_enough(shown)
+    ]
     blocks = [*map(_as_text, pieces), *filter(None, map(_flags_and_checks, data))]
     return "\n\n".join([*blocks, _wrapped(NO_PROOF)])
 
@@ -53,14 +54,7 @@ def _narrow_enough(table: ResultTable) -> list[ResultTable]:
     count = len(table.columns)
     if count == 1 or _excess(_grid(table, "\n", _NARROWEST_LABEL)) <= 0:
         return [table]
-    halves = (
-        replace(
-            table,
-            columns=table.columns[half],
-            rows=[replace(row, cells=row.cells[half]) for row in table.rows],
-        )
-        for half in (slice(count // 2), slice(count // 2, None))
-    )
+    halves = map(table.only, (slice(count // 2), slice(count // 2, None)))
     return [piece for half in halves for piece in _narrow_enough(half)]
 
 

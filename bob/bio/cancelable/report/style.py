@@ -81,7 +81,7 @@ Looks = dict[str, dict[str, Any]]
 def looks(schemes: Iterable[str]) -> Looks:
     """Line properties for each scheme. Variants share a colour, and differ in their dashes."""
     found: Looks = {}
-    families, spare = dict(_FAMILIES), zip(cycle(_TOL), cycle("*X<>p+1"))
+    families, spare = dict(_FAMILIES), zip(cycle(_TOL), cycle("X<>p*+1"))
     for scheme in sorted(set(schemes), key=scheme_order):
         if family(scheme) not in families:
             families[family(scheme)] = next(spare)

@@ -82,11 +82,18 @@ def _columns(places: list[Place], *, spanned: bool) -> list[Column]:
 
 
 def _figures(view: View, kind: str, places: list[Place]) -> ResultTable:
+    as_in_paper = bool(KINDS[kind].number)
+    places = places if as_in_paper else _stolen_first(places)
+    # The paper shows the baseline once, under the normal scenario.
+    once = as_in_paper and any(scenario == "normal" for scenario, _ in places)
     rows = []
     for scheme in view.schemes:
-        keys = [(scheme, _scenario(scheme, place, places), place[1]) for place in places]
+        keys = [
+            (scheme, scenario if once else scenario_of(scheme, scenario), metric)
+            for scenario, metric in places
+        ]
         if any(key in view.figures for key in keys) or (
-            places and view.error(scheme) and KINDS[kind].number
+            places and view.error(scheme) and as_in_paper
         ):
             judged = kind in _JUDGED and scheme in view.candidates
             doubt = _JUDGED[kind](view, scheme).doubt if judged else ""
@@ -95,9 +102,8 @@ def _figures(view: View, kind: str, places: list[Place]) -> ResultTable:
     return table_of(view, kind, _columns(places, spanned=KINDS[kind].by_scenario), rows)
 
 
-def _scenario(scheme: str, place: Place, places: list[Place]) -> str:
-    """Where a column's figure is saved. The baseline's is shown once."""
-    return place[0] if ("normal", place[1]) in places else scenario_of(scheme, place[0])
+def _stolen_first(places: list[Place]) -> list[Place]:
+    return sorted(places, key=lambda place: place[0] != "stolen")
 
 
 def _cell(view: View, scheme: str, scenario: str, metric: str) -> Cell:
@@ -109,13 +115,15 @@ def _cell(view: View, scheme: str, scenario: str, metric: str) -> Cell:
 
 
 def _groups(view: View) -> ResultTable:
-    places = columns_of(f for f in view.by_group.values() if not f.metric.endswith(SPREAD))
+    places = _stolen_first(
+        columns_of(f for f in view.by_group.values() if not f.metric.endswith(SPREAD))
+    )
     rows = []
     for scheme in view.schemes:
         for group in view.groups:
             cells = []
             for place in places:
-                key = scheme, group, _scenario(scheme, place, places)
+                key = scheme, group, scenario_of(scheme, place[0])
                 spread = Cell.of(view.by_group.get((*key, place[1] + SPREAD))).value
                 cells.append(replace(Cell.of(view.by_group.get((*key, place[1]))), spread=spread))
             if any(cell != Cell() for cell in cells):
