@@ -106,3 +106,26 @@ def test_a_huge_score_of_a_row_with_itself_leaves_the_intervals_alone():
         for function in (lambda a, b: -cdist(a, b), lambda a, b: 1 / (cdist(a, b) + 1e-9))
     )
     assert inverse[:3] == pytest.approx(plain[:3], abs=0.005)
+
+
+def test_intervals_of_a_sparse_list_hold_the_truth():
+    """Each person is in about four trials. The truth is the figure of all lists together."""
+    found, pooled, subjects = [], [], np.repeat(np.arange(500), 2)
+    for seed in range(80):
+        rng = np.random.default_rng(seed)
+        noise = rng.lognormal(-0.3, 0.3, 500)[subjects, None] * rng.normal(size=(1000, 48))
+        bits = (rng.normal(size=(500, 48))[subjects] + noise > 0).astype(np.uint8)
+        references = np.r_[0:1000:2, 0:1000:2]
+        probes = np.r_[1:1000:2, (references[:500] + rng.integers(2, 999, 500)) % 1000]
+        tally = scoring.tally(
+            EqualSymbols(), bits, bits, Trials(subjects, subjects, references, probes)
+        )
+        found.append(
+            [estimate_rates(tally, ())["eer"][1:3], detection_costs(tally)["min_dcf_5e-2"][1:3]]
+        )
+        pooled.append((bits[references] == bits[probes]).mean(axis=1))
+    mated, non_mated = (side.ravel() for side in np.hsplit(np.array(pooled), 2))
+    truth = np.array([bob.measure.eer(non_mated, mated), min_dcf(non_mated, mated, 0.05)])
+    low, high = np.transpose(found, (2, 0, 1))
+    assert (((low <= truth) & (truth <= high)).mean(axis=0) >= 0.9).all()
+    assert ((high - low).mean(axis=0) < truth).all()

@@ -130,6 +130,7 @@ GOOD = written("{m} {a} {b}")
         ),
         ("x y\n" + written("{a} {b}"), VOICES, "1 of 6 trials.*'x' in line 1"),
         ("utt1 utt2 target\n" + written("{a} {b} {m}", ("nontarget", "target")), VOICES, "1 of 6"),
+        ("a,b,fold\nx,y,7\n" + written("{a},{b},{i}"), VOICES, "1 of 6 trials.*'x' in line 2"),
         (GOOD, list("wxyz"), "5 of 5 trials.*named like 'w'"),
         (GOOD + f"\n0 {VOICES[2]} {VOICES[3]}", VOICES, "1 of 6 trials contradict.*Line 7"),
         (GOOD + "1 00001 00002", VOICES, "1 of 6 trials.*ambiguous.*fits 'id1/a/00001.wav' and"),

@@ -1,6 +1,6 @@
 """Splitting lines into cells and numbering the different ones, without a string for each cell.
 
-Arrow's own functions take three times as long, and hold every cell in memory.
+Arrow's own functions take over twice as long, and hold every cell in memory.
 """
 
 import numpy as np

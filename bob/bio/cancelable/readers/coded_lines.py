@@ -64,16 +64,14 @@ def read_coded_lines(path: Path, encoding: str) -> CodedLines:
     codes, widths = [np.zeros(0, np.int32)], [np.zeros(1, np.int32)]
     with open_text(path, encoding) as file:
         for block in _blocks(file):
-            delimiter = delimiter or find_delimiter(
-                block.splitlines(True)[:_PREVIEW_LINES], DELIMITERS
-            )
-            plain = (
-                ("\n".join(_unquoted(block, delimiter)), _UNUSED)
-                if '"' in block
-                else (block, delimiter)
-            )
-            for whole, own in zip((codes, widths), known.add(*plain), strict=True):
-                whole.append(own)
+            if not delimiter:
+                delimiter = find_delimiter(block.splitlines(True)[:_PREVIEW_LINES], DELIMITERS)
+            if '"' in block:
+                found = known.add("\n".join(_unquoted(block, delimiter)), _UNUSED)
+            else:
+                found = known.add(block, delimiter)
+            codes.append(found[0])
+            widths.append(found[1])
             lines += len(widths[-1])
             if widths[-1].max() > MAX_CELLS_A_LINE or lines > MAX_LINES:
                 raise InputError(

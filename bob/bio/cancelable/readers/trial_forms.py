@@ -24,7 +24,7 @@ _MATED = {word: word in yes for yes, no in _VOCABULARIES for word in yes + no}
 _LABEL_TITLE = re.compile("(is)?(mated|same|target|genuine|match)|label|targettype|(ground)?truth")
 _SIDES = "ref|reference|enroll?|enroll?ment|probe|test|query|gallery|model|left|right|first|second"
 _KINDS = "sample|file|filename|path|img|image|utt|utterance|wav|audio|segment|name|key|id"
-_SAMPLE_TITLE = re.compile(rf"(({_SIDES}|{_KINDS})[12abxy]?)+|[ab]")
+_SAMPLE_TITLE = re.compile(rf"(({_SIDES}|{_KINDS})[12abxy]?){{1,4}}|[ab]")
 _PROBE_TITLE = re.compile("probe|test|query|second|right|2$")
 _PREVIEW = 1000
 _MOST_TITLE_LINES = 20
@@ -121,10 +121,14 @@ def _table(text: CodedLines, lines: np.ndarray, samples: SampleNames) -> Entries
 
 def _first_trial(text: CodedLines, lines: np.ndarray, width: int, samples: SampleNames) -> int:
     """How many lines are titles or a header. One that may be a trial of missing samples is not."""
-    last = text.cells(lines[-1])
+    last, headed = text.cells(lines[-1]), False
     for start, line in enumerate(lines[:_MOST_TITLE_LINES]):
         cells = text.cells(line)
-        if len(cells) != width or cells[0].startswith("#"):
+        comment = cells[0].startswith("#")
+        if headed and len(cells) == width and not comment:
+            return start
+        headed = len(cells) == width
+        if len(cells) != width or comment:
             # In a title, a number is hardly the name of a sample.
             cells, is_title = [cell for cell in cells if not cell.isdigit()], True
         elif list(filter(None, cells)) in ([*map(str, range(n))] for n in (width - 1, width)):
