@@ -19,7 +19,7 @@ _DILATIONS = {0.15: 0.5, 0.22: 1, 0.43: 1, 0.58: 0.5, 0.7: 0.25, 0.78: 0.15}
 _CANDIDATES = 10
 
 # Each circle scores up to 1. A plain pupil makes up for a faint limbus, and the other way round.
-_LEAST_PUPIL, _LEAST_LIMBUS, _LEAST_SUM = 0.2, 0.15, 0.77
+_LEAST_PUPIL, _LEAST_LIMBUS, _LEAST_SUM = 0.2, 0.15, 0.8
 
 # Degrees below the horizontal. The upper lid hides more than the lower.
 _DOWN = np.degrees(np.arcsin(np.sin(ANGLES)))
