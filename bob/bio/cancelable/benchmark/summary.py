@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ..metrics import Estimate, near_chance
+from ..metrics import Estimate
 from ..paper.published import SIZES
-from ..results import BASELINE, Curve, DatasetInfo, Figure, Results, SchemeInfo, family
+from ..results import Curve, DatasetInfo, Figure, Results, SchemeInfo, family
 from .design import Design
 from .differences import Runs, differences
 from .job import Job, Outcome
@@ -56,9 +56,6 @@ def add_outcomes(
                 for kind, columns in outcome.curves.items()
             ]
         results.figures += differences(info.name, schemes)
-        eer = schemes[BASELINE][0][1].estimates.get("eer")
-        if eer is not None and near_chance(eer):
-            info.notes.append("the unprotected EER is near chance: the file was probably misread")
 
 
 def _scheme_info(runs: Runs, error: str, digest: str) -> SchemeInfo:
