@@ -9,6 +9,7 @@ import pytest
 
 from bob.bio.cancelable import BioHash, Key, Scheme
 from bob.bio.cancelable.benchmark import Options, run_benchmark
+from bob.bio.cancelable.comparators import FunctionComparator
 from bob.bio.cancelable.errors import InputError
 from bob.bio.cancelable.schemes.catalogue import Variant, one_variant
 from bob.bio.cancelable.synthetic import population
@@ -123,6 +124,15 @@ def test_decisions_as_numbers_and_randomness_of_its_own():
     error, found = figures(Masked)
     assert not error and found["eer"] is None
     assert found["fnmr"] == pytest.approx(np.mean(plain_scores(Masked)[MATED] <= 0.7))
+
+
+def test_decisions_from_a_comparator():
+    class Gate(Signs):
+        comparator = FunctionComparator(lambda a, b: (a[:, None] == b).mean(axis=2) > 0.7)
+
+    error, found = figures(Gate)
+    assert not error and found["eer"] is None
+    assert found["fnmr"] == pytest.approx(np.mean(plain_scores(Gate)[MATED] <= 0.7))
 
 
 def test_a_comparison_that_protects_the_probe_uses_the_references_key():

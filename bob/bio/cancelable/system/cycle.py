@@ -132,7 +132,7 @@ class System:
 
     def matcher(self, key_id: str | None = None) -> Comparator:
         """The comparator of the values of references that are under one key ID."""
-        if not self.scheme.writes("compare"):
+        if not (self.scheme.writes("compare") or self.info.decides or self.info.keyed):
             return self.scheme.comparator
         return FunctionComparator(self.scheme.under(key_id).compare, self.info.decides)
 

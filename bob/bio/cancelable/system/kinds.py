@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from ..comparators import FunctionComparator
 from ..errors import InputError
 from ..keys import Key
 from ..schemes import Scheme
 from .records import alike, bits_of
 
 _TRIED_ROWS = 48
+_OUR_COMPARATORS = "bob.bio.cancelable.comparators."
 
 
 class WatchedKey(Key):
@@ -100,7 +102,9 @@ class Info:
 
     @cached_property
     def _comparison(self) -> tuple[bool, bool]:
-        if not self._scheme.writes("compare"):
+        kind = type(self._scheme.comparator)
+        ours = kind.__module__.startswith(_OUR_COMPARATORS) and kind is not FunctionComparator
+        if ours and not self._scheme.writes("compare"):
             return False, False
         rows, others = tried_rows(self._n_features)
         scheme = self._copy()
