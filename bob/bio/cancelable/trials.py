@@ -40,12 +40,17 @@ class Trials(Protocol):
         self.folds = folds if folds is not None and (folds != folds[0]).any() else None
         # One sort of numbers that end in their place is several times as quick as an argsort.
         keys = (self.mated.astype(np.int64) << 30 | references) << 32 | np.arange(len(references))
-        self._choose(np.arange(len(self.subjects)), np.sort(keys).astype(np.uint32))
+        self._choose(np.arange(len(self.subjects)), np.sort(keys) & (2**32 - 1))
 
     @property
     def mated(self) -> np.ndarray:
         """For each trial, whether its rows are of one subject."""
-        return self.subjects[self.references] == self.subjects[self.probes]
+        return self.are_mated(self.references, self.probes)
+
+    def are_mated(self, references: np.ndarray, probes: np.ndarray) -> np.ndarray:
+        """Whether each of some pairs of rows is of one subject."""
+        subjects = self.subjects.astype(np.int32)
+        return subjects.take(references) == subjects.take(probes)
 
     def blocks(self, mated: bool, share: slice = EVERY_BLOCK) -> Iterator[Listed]:
         kind = slice(self.n_non_mated, None) if mated else slice(self.n_non_mated)

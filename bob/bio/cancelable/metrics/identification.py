@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from ..measures import Measure, declare, percent
+from ..measures import percent
 from .estimate import Estimate, NotAvailable, or_reason
 from .resampling import rate_estimate, weights
 
@@ -12,10 +12,6 @@ FPIRS = ("1e-2", "1e-3")
 
 _CURVE_POINTS = 100
 _TAIL = 20
-
-declare("fpir", Measure("FPIR", "%", 2, "identification"))
-declare("fnir", Measure("FNIR", "%", 2, "identification"))
-declare("threshold_at_fpir_{rate}", Measure("At FPIR {rate}", "score", 4, "thresholds", ""))
 
 
 def complement(errors: Estimate) -> Estimate:

@@ -20,7 +20,7 @@ from .text import DELIMITERS, find_delimiter
 MAX_LINES = 2**27
 MAX_CELLS_A_LINE = 64
 
-_BLOCK = 2**19  # Characters that are split at once.
+_BLOCK = 2**18  # Characters that are split at once.
 _LONGEST_LINE = 2**16
 _PREVIEW_LINES = 50
 _UNUSED = "\0"
@@ -55,7 +55,7 @@ class CodedLines:
         """The different texts of some codes, and for each code its place among them."""
         used = np.zeros(len(self.texts), bool)
         used[codes] = True
-        return self.text(np.flatnonzero(used)), (np.cumsum(used, dtype=np.int32) - 1)[codes]
+        return self.text(np.flatnonzero(used)), (np.cumsum(used, dtype=np.int32) - 1).take(codes)
 
 
 def read_coded_lines(path: Path, encoding: str) -> CodedLines:
@@ -79,7 +79,7 @@ def read_coded_lines(path: Path, encoding: str) -> CodedLines:
                 )
     tidy = pc.utf8_trim_whitespace(known.texts()).dictionary_encode()
     starts = np.cumsum(np.concatenate(widths))
-    return CodedLines(tidy.dictionary, np.asarray(tidy.indices)[np.concatenate(codes)], starts)
+    return CodedLines(tidy.dictionary, np.asarray(tidy.indices).take(np.concatenate(codes)), starts)
 
 
 def _blocks(file: IO[str]) -> Iterator[str]:

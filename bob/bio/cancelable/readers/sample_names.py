@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import repeat
 from posixpath import commonpath, dirname
 
 import numpy as np
@@ -36,7 +37,9 @@ class SampleNames:
 
         If none fits, the list and the data may each have a root folder that the other lacks.
         """
-        rows = np.array([self._row(name) for name in names], np.int32)
+        rows = np.fromiter(map(self._exact.get, names, repeat(MISSING)), np.int32)
+        for i in np.flatnonzero(rows == MISSING).tolist():
+            rows[i] = self._row(names[i])
         if len(rows) and (rows == MISSING).all():
             paths = [_path(name) for name in names]
             root = commonpath([dirname(path) for path in paths])

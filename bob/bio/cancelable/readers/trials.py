@@ -29,11 +29,11 @@ def read_trials(path: PathLike, data: Embeddings, encoding: str = Options.encodi
         found = listed(read_coded_lines(Path(path), encoding), samples)
         rows = samples.rows(found.names)
         _require_samples(found, rows, samples, data)
-        references, probes = rows[found.pairs]
+        references, probes = rows.take(found.pairs)
         if found.folds is not None and found.folds.max() >= MAX_FOLDS:
             raise InputError(f"{found.folds.max() + 1:,} folds is over the limit of {MAX_FOLDS}.")
         trials = Trials(data.subjects, data.persons, references, probes, found.folds)
-        mated = trials.subjects[references] == trials.subjects[probes]
+        mated = trials.are_mated(references, probes)
         if found.mated is not None and (wrong := found.mated != mated).any():
             i = int(wrong.argmax())
             one, other = (found.names[k] for k in found.pairs[:, i])
