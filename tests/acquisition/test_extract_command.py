@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from bob.bio.cancelable.embeddings import Embeddings
+
 BOB = Path(sys.executable).with_name("bob")
 KEYS = [f"001/left/{finger}_{i}" for finger in ("index", "middle", "ring") for i in range(1, 7)]
 EXTRACT = "bio cancelable extract sdumla rows.py --directory copy --allow-incomplete -o out.npz"
@@ -60,6 +62,7 @@ database = Foreign()
 def copy(tmp_path, monkeypatch):
     """Three fingers in SDUMLA's layout; image i has the grey level i + 1."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("requests.get", lambda *_, **__: pytest.fail("Bob tried to download"))
     monkeypatch.setenv("SEEN", str(tmp_path / "seen.txt"))
     Path("rows.py").write_text(EXTRACTOR)
     Path("copy/001/left").mkdir(parents=True)
@@ -104,7 +107,9 @@ def test_a_killed_run_resumes_and_sees_a_changed_file(bob, monkeypatch):
     expected = [99 if level == changed else level for level in range(1, 19)]
     assert levels() == dict(zip(KEYS, expected, strict=True))
     # The first four are always extracted again, to check that the extractor is unchanged.
-    assert set(map(int, Path("seen.txt").read_text().split()[4:])) == set(expected) - finished
+    assert sorted(map(int, Path("seen.txt").read_text().split())) == sorted(
+        set(expected) - finished
+    )
 
 
 @pytest.mark.parametrize("client", ["threads", "client.py"])
@@ -123,6 +128,7 @@ def test_any_bob_database_is_extracted(bob):
     stored = np.load("out.npz")
     assert levels() == {"1": 1, "2": 2, "3": 3, "4": 4}
     assert (stored["subjects"].tolist(), stored["source"]) == (list("aabb"), "")
+    assert stored["columns/group"].tolist() == ["dev", "dev", "eval", "eval"]
     assert left_out() == {"'=0": "its embedding is all zeros"}
 
 
@@ -141,9 +147,9 @@ def test_any_bob_database_is_extracted(bob):
 )
 def test_a_mistake_gets_one_message_and_spares_the_earlier_file(bob, old, new, message):
     Path("images.py").write_text(EXTRACTOR.replace("image[0] for", "image for"))
-    Path("out.npz").write_text("earlier")
+    Embeddings.create("earlier", [[7, 7]], ["a"]).save("out.npz")
     bob(EXTRACT.replace(old, new), fails=message)
-    assert Path("out.npz").read_text() == "earlier"
+    assert levels() == {"a_0": 7}
     assert not list(Path().glob(".*"))
 
 

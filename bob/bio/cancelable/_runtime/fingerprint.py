@@ -9,14 +9,23 @@ import logging
 import os
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
+from uuid import UUID, uuid4
 
 import numpy as np
 
 _CLASS_BOOKKEEPING = {"__dict__", "__weakref__", "__module__", "__slotnames__", "_abc_impl"}
+
+
+@dataclass(frozen=True)
+class Nonce:
+    """Tells an object and its copies from all others, and is no part of its fingerprint."""
+
+    value: UUID = field(default_factory=uuid4)
 
 
 def fingerprint(thing: Any) -> str:
@@ -42,6 +51,8 @@ class _Digester:
         return self._seen[id(thing)][1]
 
     def _parts(self, thing: Any) -> list[Any]:
+        if isinstance(thing, Nonce):
+            return []
         if thing is None or isinstance(thing, int | float | complex | logging.Logger):
             return [repr(thing).encode()]
         if isinstance(thing, str | os.PathLike):

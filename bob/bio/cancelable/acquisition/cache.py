@@ -12,9 +12,11 @@ from bob.pipelines import Sample
 
 from .._runtime.files import PathLike, atomic
 from .._runtime.fingerprint import fingerprint
-from .embedding import Failure, embed
+from .embedding import Failure, attempt, load_for, settle, steps_of
 
 _WITNESSES = 4
+_PATIENCE = 32
+"""After this many samples with no embedding, the extractor itself is judged."""
 _ROUNDING = 1e-4
 """The relative distance up to which two devices count as giving the same embedding."""
 
@@ -55,11 +57,20 @@ class EmbeddingCache:
     samples
         The samples of the run. The first few are extracted afresh and compared with what the
         cache recorded, which reveals weights and code that the extractor finds by itself.
+    batch_size
+        The most samples that the extractor may be given at once.
     """
 
-    def __init__(self, directory: PathLike, transformer: Any, samples: Sequence[Sample] = ()):
+    def __init__(
+        self,
+        directory: PathLike,
+        transformer: Any,
+        samples: Sequence[Sample] = (),
+        batch_size: int = _WITNESSES,
+    ):
         identity = fingerprint(transformer)[:32]  # first, for running it may load a model into it
-        behaviour = _behaviour(transformer, samples)
+        witnesses = _witnesses(transformer, samples, batch_size)
+        behaviour = np.array([vector for _, vector in witnesses], dtype=np.float32)
         directory = Path(directory).absolute()
         directory.mkdir(0o700, parents=True, exist_ok=True)
         for folder in sorted(directory.glob(f"{identity}-*")):
@@ -70,6 +81,9 @@ class EmbeddingCache:
             folder.mkdir(0o700)
             Entry(folder / "behaviour.npy").write(behaviour)
         self.folder = folder
+        for sample, vector in witnesses:
+            if not isinstance(loaded := load_for(list(steps_of(transformer)), sample), Failure):
+                self.entry(loaded).write(vector)
 
     def entry(self, sample: Sample) -> Entry:
         """Where the embedding of a sample that is in memory belongs."""
@@ -77,14 +91,19 @@ class EmbeddingCache:
         return Entry(self.folder / f"{fingerprint(content)}.npy")
 
 
-def _behaviour(transformer: Any, samples: Sequence[Sample]) -> np.ndarray:
-    """The embeddings of the first few samples that have one."""
-    vectors: list[np.ndarray] = []
-    for start in range(0, len(samples), _WITNESSES):
-        results = embed(transformer, samples[start : start + _WITNESSES])
-        if vectors := [result for result in results if not isinstance(result, Failure)]:
-            break
-    return np.array(vectors, dtype=np.float32)
+def _witnesses(
+    transformer: Any, samples: Sequence[Sample], batch_size: int
+) -> list[tuple[Sample, np.ndarray]]:
+    """The first few samples that have an embedding, each with it."""
+    results: list[np.ndarray | Failure] = []
+    while len(results) < len(samples) and all(
+        isinstance(r, Failure) for r in results[-_WITNESSES:]
+    ):
+        if len(results) == _PATIENCE:
+            settle(results)
+        results += attempt(transformer, samples[len(results) :][:_WITNESSES], None, batch_size)
+    pairs = zip(samples, settle(results), strict=False)
+    return [(sample, result) for sample, result in pairs if not isinstance(result, Failure)]
 
 
 def _alike(recorded: np.ndarray | None, fresh: np.ndarray) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from .._runtime.outputs import Kind, has_arrays, starts_with
 from ..embeddings import Embeddings
 from ..errors import InputError
 from .cache import EmbeddingCache
-from .embedding import BATCH_SIZE, Failure, attempt, settle
+from .embedding import BATCH_SIZE, BadExtractor, Failure, attempt, settle
 
 EMBEDDINGS = Kind(
     "a file of embeddings", has_arrays("embeddings", "subjects", "samples", "persons", "source")
@@ -27,28 +28,33 @@ LEFT_OUT = Kind("a list of samples left out", starts_with(rb"sample,reason\r\n")
 _MAX_TASKS = 2000
 
 
-def labelled_samples(database: Any, groups: Sequence[str]) -> list[Sample]:
-    """Each sample of the groups once, with its ``subject_id``; ``train`` is the background."""
+def labelled_samples(database: Any, groups: Sequence[str]) -> tuple[list[Sample], list[str]]:
+    """Each sample of the groups once, with its ``subject_id``; and the group of each.
+
+    ``train`` is the background. A sample that two groups share is of the group ``dev+eval``.
+    """
     samples: dict[tuple[str, str], Sample] = {}
-    for sample, owner in _with_owners(database, groups):
+    memberships: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for group, sample, owner in _with_owners(database, groups):
         subject = getattr(sample, "subject_id", getattr(owner, "subject_id", None))
         if subject is None or not hasattr(sample, "key"):
             raise InputError("The database's samples must have a key and a subject_id.")
         if not hasattr(sample, "subject_id"):
             sample = DelayedSample.from_sample(sample, subject_id=subject)
         samples.setdefault((str(subject), str(sample.key)), sample)
+        memberships[str(subject), str(sample.key)].add(group)
     if not samples:
         raise InputError(f"The database has no samples in the group {' or '.join(groups)}.")
-    return list(samples.values())
+    return list(samples.values()), ["+".join(sorted(own)) for own in memberships.values()]
 
 
-def _with_owners(database: Any, groups: Sequence[str]) -> Iterator[tuple[Sample, Any]]:
+def _with_owners(database: Any, groups: Sequence[str]) -> Iterator[tuple[str, Sample, Any]]:
     for group in dict.fromkeys(groups):
         if group == "train":
-            yield from ((sample, None) for sample in database.background_model_samples())
+            yield from ((group, sample, None) for sample in database.background_model_samples())
         elif group in database.groups():
             for owner in [*database.references(group), *database.probes(group)]:
-                yield from ((sample, owner) for sample in owner)
+                yield from ((group, sample, owner) for sample in owner)
 
 
 def embed_on(
@@ -79,21 +85,26 @@ def _embed(samples: list[Sample], cache: EmbeddingCache, batch_size: int, extrac
 
 
 def collect(
-    name: str, samples: Sequence[Sample], results: Sequence[np.ndarray | Failure], source: str
+    name: str,
+    samples: Sequence[Sample],
+    groups: Sequence[str],
+    results: Sequence[np.ndarray | Failure],
+    source: str,
 ) -> tuple[Embeddings, dict[str, str]]:
     """The embeddings that there are, and the reason for each sample that has none."""
     pairs = list(zip(samples, results, strict=True))
     failures = {str(s.key): result.reason for s, result in pairs if isinstance(result, Failure)}
     rows = [
-        (vector, s.subject_id, s.key, getattr(s, "person_id", s.subject_id))
-        for s, vector in pairs
+        (vector, s.subject_id, s.key, getattr(s, "person_id", s.subject_id), group)
+        for (s, vector), group in zip(pairs, groups, strict=True)
         if not isinstance(vector, Failure)
     ]
     if not rows:
         key, reason = next(iter(failures.items()))
-        raise InputError(f"None of the {len(pairs):,} samples gave an embedding; {key}: {reason}")
-    vectors, subjects, keys, persons = zip(*rows, strict=True)
-    return Embeddings.create(name, vectors, subjects, keys, persons, source), failures
+        raise BadExtractor(f"None of the {len(pairs):,} samples gave an embedding; {key}: {reason}")
+    vectors, subjects, keys, persons, kept = zip(*rows, strict=True)
+    columns = {"group": kept}
+    return Embeddings.create(name, vectors, subjects, keys, persons, source, columns), failures
 
 
 def left_out_path(output: Path) -> Path:
@@ -107,7 +118,7 @@ def write_left_out(output: Path, reasons: Mapping[str, str]) -> Path:
     rows = [map(as_cell, row) for row in sorted(reasons.items())]
     with (
         atomic(path, private=True) as scratch,
-        scratch.open("w", newline="", encoding="utf-8") as f,
+        scratch.open("w", newline="", encoding="utf-8", errors="backslashreplace") as f,
     ):
         csv.writer(f).writerows([("sample", "reason"), *rows])
     return path

@@ -1,6 +1,8 @@
 """From samples to vectors, with every failure kept in its place."""
 
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +37,29 @@ class _Crash(Failure):
     """A step raised an error, which may be its own fault rather than the sample's."""
 
     value_error: bool
+
+
+class BadExtractor(InputError):
+    """The extractor is at fault, so what it has given is not worth keeping."""
+
+
+class Unreadable(ValueError):
+    """A step cannot read the file of one of its samples. The message is the whole reason."""
+
+
+class Crashed(ValueError):
+    """A user's code raised an error within a step. The message is the whole reason."""
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Lay any error in the block at the door of the sample that is being read."""
+    try:
+        yield
+    except _NEVER_THE_SAMPLE:
+        raise
+    except Exception as error:
+        raise Unreadable(f"could not be loaded: {describe(error)}") from error
 
 
 def embed(
@@ -86,12 +111,25 @@ def settle(results: list[np.ndarray | Failure]) -> list[np.ndarray | Failure]:
 def load(sample: Sample) -> Sample | Failure:
     """A copy of the sample with its data and its delayed attributes in memory."""
     try:
-        loaded = Sample(sample.data, parent=sample)
-    except _NEVER_THE_SAMPLE:
-        raise
-    except Exception as error:
-        return Failure(f"could not be loaded: {describe(error)}")
+        with reading():
+            loaded = Sample(sample.data, parent=sample)
+    except Unreadable as error:
+        return Failure(str(error))
     return Failure("could not be loaded") if loaded.data is None else loaded
+
+
+def load_for(steps: Sequence[Any], sample: Sample) -> Sample | Failure:
+    """As :func:`load`, but a first step that reads the sample's ``file`` itself gets no data."""
+    if not steps or getattr(steps[0], "input_attribute", None) != "file":
+        return load(sample)
+    if not hasattr(sample, "file"):
+        raise InputError(
+            "This model reads files, but the database's samples have no attribute `file`. Name "
+            "the folder of the files in its place."
+        )
+    if not (os.path.isfile(sample.file) and os.access(sample.file, os.R_OK)):
+        return Failure("could not be loaded: it is not a file that you can read")
+    return Sample(sample.file, parent=sample)
 
 
 def steps_of(transformer: Any) -> Iterator[Any]:
@@ -103,11 +141,16 @@ def steps_of(transformer: Any) -> Iterator[Any]:
         yield transformer
 
 
+def estimators_of(transformer: Any) -> list[Any]:
+    """The steps of a transformer, without Bob's wrappers."""
+    return [getattr(step, "estimator", step) for step in steps_of(transformer)]
+
+
 def _embed_batch(
     steps: list[Any], samples: Sequence[Sample], cache: "EmbeddingCache | None"
 ) -> list[np.ndarray | Failure]:
     # Each item starts as a Sample, and ends as a vector or a Failure.
-    items: list[Any] = [load(sample) for sample in samples]
+    items: list[Any] = [load_for(steps, sample) for sample in samples]
     entries = {} if cache is None else {i: cache.entry(items[i]) for i in _pending(items)}
     for i, entry in entries.items():
         if (vector := entry.read()) is not None:
@@ -130,18 +173,26 @@ def _pending(items: list[Any]) -> list[int]:
 
 def _apply(step: Any, samples: list[Sample]) -> list[Sample | Failure]:
     """Run one step on a batch; if that raises, on each sample alone."""
-    name = type(getattr(step, "estimator", step)).__name__
+    estimator = getattr(step, "estimator", step)
+    name = type(estimator).__name__
     try:
         outputs = [Sample(output.data, parent=output) for output in step.transform(samples)]
     except (InputError, *_NEVER_THE_SAMPLE):
         raise
     except _BROKEN_STEP as error:
         raise InputError(f"The extractor's step {name} cannot run: {describe(error)}") from None
+    except Unreadable as error:
+        if len(samples) == 1:
+            return [Failure(str(error))]
+    except Crashed as error:
+        if len(samples) == 1:
+            return [_Crash(str(error), value_error=False)]
     except Exception as error:
         if len(samples) == 1:
             return [_Crash(f"{name} raised {describe(error)}", isinstance(error, ValueError))]
     else:
-        return [Failure(f"{name} rejected it") if s.data is None else s for s in outputs]
+        rejected = Failure(getattr(estimator, "rejection", f"{name} rejected it"))
+        return [rejected if s.data is None else s for s in outputs]
     return [_apply(step, [sample])[0] for sample in samples]
 
 
@@ -162,10 +213,10 @@ def _as_vector(data: Any) -> np.ndarray | Failure:
 def _check_extractor(results: list[np.ndarray | Failure]) -> None:
     lengths = sorted({len(r) for r in results if not isinstance(r, Failure)})
     if len(lengths) > 1:
-        raise InputError(
+        raise BadExtractor(
             f"The samples end as vectors of {lengths[0]:,} to {lengths[-1]:,} numbers. "
             "Name an extractor that gives one length."
         )
     crashes = [r for r in results if isinstance(r, _Crash)]
     if not lengths and (len(crashes) >= _SUSPICIOUS_RUN or any(not c.value_error for c in crashes)):
-        raise InputError(f"The extractor fails on every sample: {crashes[0].reason}")
+        raise BadExtractor(f"The extractor fails on every sample: {crashes[0].reason}")

@@ -1,4 +1,4 @@
-"""Bob database interfaces: stored embeddings, and the paper's four data sets."""
+"""Bob database interfaces: stored embeddings, a user's folder, and the paper's four data sets."""
 
 from .base import PairedDatabase
 from .casia import CasiaThousandDatabase
@@ -6,6 +6,7 @@ from .folder import FolderDatabase
 from .mobio import MobioFaceDatabase, MobioVoiceDatabase
 from .sdumla import SdumlaDatabase
 from .stored import EmbeddingDatabase
+from .subject_folders import SubjectFolders
 
 __all__ = [
     "CasiaThousandDatabase",
@@ -15,4 +16,5 @@ __all__ = [
     "MobioVoiceDatabase",
     "PairedDatabase",
     "SdumlaDatabase",
+    "SubjectFolders",
 ]

@@ -138,6 +138,8 @@ def as_sample(
     read: Callable[[str], Any] = read_image,
     **attributes: Any,
 ) -> Sample:
-    """A sample with the record's labels, which reads the file when its data is asked for."""
+    """A sample with the record's labels, which reads its ``file`` when its data is asked for."""
     labels = {"key": record.key, "subject_id": record.subject_id, "person_id": record.person_id}
-    return DelayedSample(partial(read, str(path)), **labels, **attributes)
+    return DelayedSample(
+        partial(read, str(path)), file=str(path.absolute()), **labels, **attributes
+    )

@@ -10,13 +10,14 @@ from bob.pipelines import Sample
 
 from .._runtime.files import PathLike
 from .._runtime.settings import path_setting, setting
+from ..acquisition.media import require_whole
 from ..errors import InputError
 from ..extractor.extras import require
 from .folder import FolderDatabase, Record, as_sample
 from .mobio_catalogue import recordings
 
 _ANNOTATIONS = "bob.db.mobio.annotation_directory"
-_RATE = 16_000
+RATE = 16_000
 
 
 class _Mobio(FolderDatabase):
@@ -104,7 +105,7 @@ class MobioVoiceDatabase(_Mobio):
         super().__init__(directory, protocol, allow_incomplete=allow_incomplete)
 
     def _sample(self, record: Record) -> Sample:
-        return as_sample(record, self._files[record.key], _read_audio, rate=_RATE)
+        return as_sample(record, self._files[record.key], read_audio, rate=RATE)
 
 
 def read_eyes(path: Path) -> dict[str, tuple[float, float]]:
@@ -122,8 +123,10 @@ def read_eyes(path: Path) -> dict[str, tuple[float, float]]:
     return {"reye": (right_y, right_x), "leye": (left_y, left_x)}
 
 
-def _read_audio(path: str) -> np.ndarray:
+def read_audio(path: str) -> np.ndarray:
+    """A whole recording at 16 kHz."""
+    require_whole(path)
     require("voice")
     from bob.bio.spear.audio_processing import read
 
-    return read(path, force_sample_rate=_RATE)[0]
+    return read(path, force_sample_rate=RATE)[0]

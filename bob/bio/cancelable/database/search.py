@@ -1,7 +1,7 @@
 """Finding a data set's files in a user's copy, however it was unpacked."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import InputError
@@ -18,7 +18,7 @@ def find_files(
         raise InputError(f"{directory} is not a folder.")
     wanted = {_tail(key, depth): key for key in keys}
     found: dict[str, dict[str, Path]] = {extension: {} for extension in extensions}
-    for path in _walk(directory):
+    for path in walk(directory):
         stem, extension = os.path.splitext(path)
         key, files = wanted.get(_tail(stem, depth)), found.get(extension.lower())
         if key is None or files is None:
@@ -36,10 +36,10 @@ def _tail(path: str, depth: int) -> tuple[str, ...]:
     return tuple(path.lower().replace(os.sep, "/").split("/")[-depth:])
 
 
-def _walk(directory: Path) -> Iterator[str]:
+def walk(directory: Path, onerror: Callable[[OSError], None] | None = None) -> Iterator[str]:
     """Every file, through links too, but through no folder twice."""
     visited = set()
-    for folder, subfolders, files in os.walk(directory, followlinks=True):
+    for folder, subfolders, files in os.walk(directory, onerror=onerror, followlinks=True):
         if (real := os.path.realpath(folder)) in visited:
             subfolders.clear()
             continue

@@ -1,8 +1,11 @@
-"""The paper's four feature extractors. Each loads its libraries when it first runs."""
+"""The paper's four extractors, and users' own. Each loads its libraries when it first runs."""
 
+from ..acquisition.media import open_image
 from .base import plain_pipeline
 from .face import ArcFace
 from .iris import IrisDenseNet, IrisUnwrapper
+from .onnx_model import OnnxModel
+from .own_model import PythonModel
 from .vein import VeinDenseNet
 from .voice import EcapaTdnn
 
@@ -11,6 +14,9 @@ __all__ = [
     "EcapaTdnn",
     "IrisDenseNet",
     "IrisUnwrapper",
+    "OnnxModel",
+    "PythonModel",
     "VeinDenseNet",
+    "open_image",
     "plain_pipeline",
 ]

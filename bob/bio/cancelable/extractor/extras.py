@@ -9,6 +9,7 @@ _MODULES = {
     "voice": ("torch", "speechbrain", "bob.bio.spear"),
     "vein": ("torch", "safetensors", "timm"),
     "iris": ("torch", "safetensors", "timm", "cv2"),
+    "onnx": ("onnxruntime",),
 }
 
 

@@ -1,6 +1,10 @@
 """`bob bio cancelable extract`."""
 
+import shlex
 import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,24 +12,28 @@ import click
 
 from ..errors import InputError
 from .clients import client_option, open_client
+from .contact_sheet import claim_sheet, sheet_option, write_sheet
+from .models import MODEL_OPTIONS, is_own_model, model_options, open_model
 from .sources import (
     annotations_option,
     directory_option,
-    load_resource,
+    folder_options,
     open_database,
     selection_options,
 )
 
 _EXAMPLE = """\b
-Example:
+Examples:
+  bob bio cancelable extract faces arcface.onnx --preset insightface -o faces.npz
+  bob bio cancelable extract voices my_voice.py -o voices.npz
   bob bio cancelable extract sdumla vein-densenet --directory SDUMLA-HMT \\
       --weights vein.safetensors -o sdumla.npz
 """
 
 
 @click.command(epilog=_EXAMPLE)
-@click.argument("database_name", metavar="DATABASE")
-@click.argument("extractor")
+@click.argument("source", metavar="FOLDER")
+@click.argument("model")
 @click.option(
     "-o",
     "--output",
@@ -33,14 +41,12 @@ Example:
     type=click.Path(dir_okay=False, path_type=Path),
     help="The .npz file to write. It holds unprotected embeddings; you alone can read it.",
 )
-@click.option(
-    "--weights",
-    type=click.Path(exists=True, path_type=Path),
-    help="The extractor's weights. [default: from `bob config`]",
-)
+@folder_options
+@model_options
 @directory_option
 @annotations_option
 @selection_options
+@sheet_option
 @click.option(
     "-g",
     "--group",
@@ -49,29 +55,32 @@ Example:
     multiple=True,
     default=["dev", "eval"],
     show_default=True,
-    help="The samples to extract; may be repeated.",
+    help="The samples of a Bob database to extract; may be repeated.",
 )
 @click.option(
     "--batch-size",
     type=click.IntRange(min=1),
     default=16,
     show_default=True,
-    help="Samples that the extractor gets at once.",
+    help="Samples that the model gets at once.",
 )
 @client_option
 def extract(
-    database_name: str,
-    extractor: str,
+    source: str,
+    model: str,
     output: Path,
-    weights: Path | None,
+    sheet: Path | None,
     groups: tuple[str, ...],
     batch_size: int,
     dask_client: str | None,
     **options: Any,
 ) -> None:
-    """Store a database's embeddings, for `benchmark`.
+    """Turn images or recordings into embeddings, for `benchmark`.
 
-    DATABASE and EXTRACTOR are Bob resources, or Python files that set `database` and `pipeline`.
+    FOLDER holds SUBJECT/SAMPLE files. MODEL is an .onnx image model, or a Python file whose
+    function embed(paths) returns one row for each path.
+
+    Either may be a Bob resource instead, or a Python file that sets `database` or `pipeline`.
     The paper's are cancelable-mobio-face with face-arcface, cancelable-mobio-voice with
     voice-ecapa, sdumla with vein-densenet, and casia-thousand with iris-densenet.
 
@@ -81,26 +90,35 @@ def extract(
     from bob.pipelines.wrappers import estimator_requires_fit
 
     from ..acquisition import EmbeddingCache, dataset
+    from ..database import SubjectFolders
 
     if output.suffix != ".npz":
         raise InputError(f"The output's name must end in .npz, unlike {output}.")
     dataset.LEFT_OUT.claim(dataset.left_out_path(output))
-    database = open_database(database_name, options)
-    dataset.EMBEDDINGS.claim(output, [weights, *getattr(database, "inputs", ())])
-    transformer = _transformer(extractor, database, weights)
-    samples = dataset.labelled_samples(database, groups)
+    settings = {option: options.pop(option) for option in MODEL_OPTIONS}
+    database = open_database(source, options, prefer_folder=is_own_model(model))
+    dataset.EMBEDDINGS.claim(output, [settings["weights"], *getattr(database, "inputs", ())])
+    transformer = open_model(model, database, settings)
+    if sheet:
+        _require_segmentation(transformer, model)
+        claim_sheet(sheet)
+    samples, memberships = dataset.labelled_samples(database, groups)
+    witnesses = samples
+    if isinstance(database, SubjectFolders):
+        _say_layout(source, samples, database.ignored)
+        # From all over the folder, for one subject's files may all be bad.
+        witnesses = sorted(samples, key=lambda sample: zlib.crc32(sample.key.encode()))
     if estimator_requires_fit(transformer) and (background := database.background_model_samples()):
         transformer.fit(background)
-    parts = output.with_name(f".{output.name}.parts")
-    with open_client(dask_client) as client:
-        cache = EmbeddingCache(parts, transformer, samples)
-        results = dataset.embed_on(client, transformer, samples, cache, batch_size)
-    source = "" if "train" in groups else getattr(database, "source", "")
-    embeddings, failures = dataset.collect(output.stem, samples, results, source)
-    dropped = getattr(database, "dropped", {}) if "dev" in groups else {}
-    embeddings.save(output)
-    listing = dataset.write_left_out(output, {**dropped, **failures})
-    shutil.rmtree(parts)
+    with _parts(output) as parts:
+        with open_client(dask_client) as client:
+            cache = EmbeddingCache(parts, transformer, witnesses, batch_size)
+            results = dataset.embed_on(client, transformer, samples, cache, batch_size)
+        name = "" if "train" in groups else getattr(database, "source", "")
+        embeddings, failures = dataset.collect(output.stem, samples, memberships, results, name)
+        dropped = getattr(database, "dropped", {}) if "dev" in groups else {}
+        embeddings.save(output)
+        listing = dataset.write_left_out(output, {**dropped, **failures})
     click.echo(
         f"Wrote {len(embeddings):,} embeddings of {len(set(embeddings.subjects)):,} subjects, with "
         f"{embeddings.vectors.shape[1]:,} features, to {output}"
@@ -108,22 +126,47 @@ def extract(
     for reasons, fate in ((dropped, "Dropped by the selection"), (failures, "Failed")):
         if reasons:
             click.echo(f"{fate}: {len(reasons):,} samples, listed in {listing}", err=True)
+    if sheet:
+        selected = dropped and hasattr(database, "candidates")
+        write_sheet(sheet, database.candidates() if selected else samples, dropped | failures)
+    if isinstance(database, SubjectFolders):
+        click.echo(f"Next: bob bio cancelable benchmark {shlex.quote(str(output))} -o results")
 
 
-def _transformer(name: str, database: Any, weights: Path | None) -> Any:
-    """The extractor's steps, with this package's networks checked before any slow work."""
-    from ..acquisition.embedding import steps_of
-    from ..extractor.base import Network
+@contextmanager
+def _parts(output: Path) -> Iterator[Path]:
+    """The folder of finished samples. It stays only if the run can go on, and never unannounced."""
+    from ..acquisition.embedding import BadExtractor
 
-    pipeline = load_resource(name, "pipeline", {"database": database})
-    transformer = getattr(pipeline, "transformer", pipeline)
-    if not hasattr(transformer, "transform"):
-        raise InputError(f"The pipeline of {name} must be a PipelineSimple or a transformer.")
-    estimators = (getattr(step, "estimator", step) for step in steps_of(transformer))
-    networks = [estimator for estimator in estimators if isinstance(estimator, Network)]
-    if weights and not networks:
-        raise InputError(f"--weights does not apply to {name}.")
-    for network in networks:
-        network.weights = weights.absolute() if weights else network.weights
-        network.check()
-    return transformer
+    parts = output.with_name(f".{output.name}.parts")
+    resumed, keep = parts.exists(), True
+    try:
+        yield parts
+        keep = False
+    except BadExtractor:
+        keep = resumed
+        raise
+    finally:
+        if parts.exists() and keep:
+            click.echo(
+                f"Unprotected embeddings wait in {parts}: run this again, or delete it.", err=True
+            )
+        elif parts.exists():
+            shutil.rmtree(parts)
+
+
+def _say_layout(source: str, samples: list[Any], ignored: int) -> None:
+    subjects = len({sample.subject_id for sample in samples})
+    others = f"; {ignored:,} other file(s) ignored" if ignored else ""
+    click.echo(
+        f"{click.format_filename(source)}: {len(samples):,} files of {subjects:,} subjects, such "
+        f"as {samples[0].key!r} of {samples[0].subject_id!r}{others}"
+    )
+
+
+def _require_segmentation(transformer: Any, model: str) -> None:
+    from ..acquisition.embedding import estimators_of
+    from ..extractor import IrisUnwrapper
+
+    if not any(isinstance(e, IrisUnwrapper) and e.segment for e in estimators_of(transformer)):
+        raise InputError(f"--contact-sheet shows segmented irises, and {model} segments none here.")

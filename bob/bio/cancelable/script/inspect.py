@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from ..errors import InputError
+from .contact_sheet import claim_sheet, sheet_option, write_sheet
 from .sources import DATABASES, annotations_option, directory_option, open_database
 
 _SHOWN = 20
-_IMAGES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 _EXAMPLES = """\b
 Examples:
   bob bio cancelable inspect sdumla --directory SDUMLA-HMT
@@ -24,12 +24,7 @@ Examples:
 @click.option(
     "--all", "show_all", is_flag=True, help=f"Name every missing file, not only {_SHOWN}."
 )
-@click.option(
-    "--contact-sheet",
-    "sheet",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Iris: an .html file to write, of segmented and of dropped images. You alone can read it.",
-)
+@sheet_option
 def inspect(name: str, show_all: bool, sheet: Path | None, **options: Any) -> None:
     """Check your copy of one of the paper's data sets, or a folder of eyes.
 
@@ -45,8 +40,10 @@ def inspect(name: str, show_all: bool, sheet: Path | None, **options: Any) -> No
             f"NAME must be one of {', '.join(DATABASES)}, or with --contact-sheet a folder of "
             f"eyes, unlike {name}."
         )
+    if sheet and name in DATABASES and name != "casia-thousand":
+        raise InputError(f"--contact-sheet shows irises, and does not apply to {name}.")
     if sheet:
-        _claim(sheet, name)
+        claim_sheet(sheet)
     if name in DATABASES:
         _inspect_copy(name, open_database(name, options), show_all, sheet)
     elif given := [option for option, value in {**options, "all": show_all}.items() if value]:
@@ -55,39 +52,20 @@ def inspect(name: str, show_all: bool, sheet: Path | None, **options: Any) -> No
         _inspect_eyes(Path(name), sheet)
 
 
-def _claim(sheet: Path, name: str) -> None:
-    from ..extractor.contact_sheet import CONTACT_SHEET
-    from ..extractor.extras import require
-
-    if name in DATABASES and name != "casia-thousand":
-        raise InputError(f"--contact-sheet shows irises, and does not apply to {name}.")
-    if sheet.suffix != ".html":
-        raise InputError(f"The contact sheet's name must end in .html, unlike {sheet}.")
-    CONTACT_SHEET.claim(sheet)
-    require("iris")
-
-
 def _inspect_eyes(folder: Path, sheet: Path) -> None:
+    from ..acquisition.media import IMAGES, view_image
     from ..database.folder import Record, as_sample
-    from ..database.search import _walk
+    from ..database.layout import label, list_samples
     from ..extractor.contact_sheet import select
 
     samples = [
-        as_sample(Record(path.relative_to(folder).as_posix(), "", "", "dev"), path)
-        for path in map(Path, _walk(folder))
-        if path.suffix.lower() in _IMAGES and path.name[0] != "."
+        as_sample(Record(label(file.parts), "", "", "dev"), folder / file, view_image)
+        for file in list_samples(folder).files
+        if file.suffix.lower() in IMAGES
     ]
     if not samples:
-        raise InputError(f"{folder} holds no image: no name ends in {', '.join(_IMAGES)}.")
-    _write_sheet(sheet, samples, select(samples))
-
-
-def _write_sheet(sheet: Path, samples: list[Any], dropped: dict[str, str]) -> None:
-    from ..extractor.contact_sheet import write_contact_sheet
-
-    for fate, count in write_contact_sheet(sheet, samples, dropped).items():
-        click.echo(f"{count:>8,}  {fate}")
-    click.echo(f"Wrote {sheet}, which holds biometric images.")
+        raise InputError(f"{folder} holds no image.")
+    write_sheet(sheet, samples, select(samples))
 
 
 def _inspect_copy(name: str, database: Any, show_all: bool, sheet: Path | None) -> None:
@@ -114,7 +92,7 @@ def _inspect_copy(name: str, database: Any, show_all: bool, sheet: Path | None) 
     _name_missing("the benchmark", missing, show_all)
     if sheet and records:
         database.allow_incomplete = True
-        _write_sheet(sheet, database.candidates(), database.dropped)
+        write_sheet(sheet, database.candidates(), database.dropped)
     if missing:
         raise click.ClickException("This copy is incomplete.")
 
