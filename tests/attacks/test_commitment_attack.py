@@ -25,7 +25,7 @@ def cosines(guesses):
 def test_default_records_open_in_a_few_dozen_tries(centre):
     adversary, leaks = attacked(FuzzyCommitment(KEY, centre=centre), ["ann"])
     tries = adversary.arsenal["parity_checks"].tries(adversary.knowledge, leaks[0])
-    assert np.median(tries) < 64
+    assert np.median(tries) < 64 and adversary.share() == 1
     guesses = adversary.invert(leaks)
     assert cosines(guesses).min() > 0.975
     assert adversary.knowledge.under("ann").scores(leaks[0].templates, guesses).diagonal().all()
@@ -40,6 +40,7 @@ def test_a_record_that_stays_closed_gives_nothing():
     adversary, leaks = attacked(FuzzyCommitment(KEY, 256, 200), victims=VICTIMS[:2])
     assert np.isinf(adversary.arsenal["parity_checks"].tries(adversary.knowledge, leaks[0])).all()
     assert np.allclose(adversary.invert(leaks), adversary.blind_guess(), atol=1e-6)
+    assert adversary.share() < 1
 
 
 def test_it_serves_only_schemes_that_compute_the_same():

@@ -5,9 +5,9 @@ helper bits tell whether projections j and j + length / 2 have the same sign. Su
 embedding as in phase retrieval, closely enough that the decoder does the rest.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
-from itertools import chain, product
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +24,15 @@ _MOST_WORDS = 2**10  # Of the smaller code, on one subset of its places.
 _FEWEST_PRODUCTS = 32
 _PASSES = 2  # Each takes other subsets.
 _DRAWS = 2**13
+_DECOYS = 4
 _AT_ONCE = 32
 _KEPT_VARIANCE = 0.995
 _RETRIEVAL_ROUNDS, _POSTERIOR_ROUNDS = 24, 12
 _SLOPE = 0.85  # tanh(0.85 t) is near 2 Phi(t) - 1.
 _LEAST_DOUBT = 0.3  # As a share of the prior's variance. Surer messages would oscillate.
+
+_Opening = tuple[float, np.ndarray | None]
+_Way = Callable[[Knowledge, "_Record"], Iterator[np.ndarray]]
 
 
 class _Record(NamedTuple):
@@ -38,7 +42,7 @@ class _Record(NamedTuple):
     rotation: np.ndarray
     matrix: np.ndarray
 
-    def opened(self, batches: Iterator[np.ndarray]) -> tuple[float, np.ndarray | None]:
+    def opened(self, batches: Iterator[np.ndarray]) -> _Opening:
         """How many candidates it took, and the signs of the enrolled projections."""
         tried, code = 0, self.lock.code
         for rows in batches:
@@ -57,6 +61,9 @@ class _Record(NamedTuple):
 class ParityChecks(Attack):
     """For the fuzzy commitment. Where its parity checks fail, it guesses."""
 
+    def __init__(self) -> None:
+        self._openings: dict[tuple[_Way, bytes, bytes], _Opening] = {}
+
     def applies(self, knowledge: Knowledge) -> bool:
         if not isinstance(knowledge.scheme, FuzzyCommitment):
             return False
@@ -69,13 +76,37 @@ class ParityChecks(Attack):
     def supersedes(self, knowledge: Knowledge) -> tuple[str, ...]:
         return ("search",)
 
+    def share(self, knowledge: Knowledge) -> float:
+        """A record that stays closed takes the whole budget, fifty times the usual work."""
+        decoys = Leak(knowledge.under(None).enrol(knowledge.samples(_DECOYS, 3)))
+        return 1.0 if np.isfinite(self.tries(knowledge, decoys)).mean() >= 0.5 else 0.25
+
     def tries(self, knowledge: Knowledge, leak: Leak) -> np.ndarray:
         records = _records(knowledge, leak)
-        return np.array([record.opened(_retrieved(knowledge, record))[0] for record in records])
+        return np.array([self._opening(_retrieved, knowledge, one)[0] for one in records])
 
     def invert(self, knowledge: Knowledge, leaks: Sequence[Leak]) -> np.ndarray:
         victims = zip(*(_records(knowledge, leak) for leak in leaks), strict=True)
-        return knowledge.embeddings(np.vstack([_estimate(knowledge, own) for own in victims]))
+        return knowledge.embeddings(np.vstack([self._estimate(knowledge, own) for own in victims]))
+
+    def _estimate(self, knowledge: Knowledge, records: Sequence[_Record]) -> np.ndarray:
+        """The posterior mean from one embedding's records. One that opens will open the later."""
+        estimate, opened = knowledge.prior.mean[None], []
+        for record in records:
+            signs = record.opened(iter([estimate]))[1]
+            for way in (_retrieved, _guessed):
+                if signs is None:
+                    signs = self._opening(way, knowledge, record)[1]
+            if signs is not None:
+                opened.append((OrthogonalLayer(record.matrix, 1), signs))
+                estimate = _posterior_mean(knowledge, opened)
+        return estimate
+
+    def _opening(self, way: _Way, knowledge: Knowledge, record: _Record) -> _Opening:
+        known = (way, record.lock.helper.tobytes(), record.lock.flips.tobytes())
+        if known not in self._openings:
+            self._openings[known] = record.opened(way(knowledge, record))
+        return self._openings[known]
 
 
 def _records(knowledge: Knowledge, leak: Leak) -> Iterator[_Record]:
@@ -87,19 +118,6 @@ def _records(knowledge: Knowledge, leak: Leak) -> Iterator[_Record]:
         lock = Lock(record, [axes["token"][0].tobytes()], code)
         matrix = turned(rotation, lock.flips.repeat(d, axis=0)) * code.length**-0.5
         yield _Record(lock, rotation, matrix)
-
-
-def _estimate(knowledge: Knowledge, records: Sequence[_Record]) -> np.ndarray:
-    """The posterior mean from the records of one embedding. One that opens will open the others."""
-    estimate, opened = knowledge.prior.mean[None], []
-    for record in records:
-        draws = knowledge.draws(_DRAWS * knowledge.effort)
-        guesses = np.split(draws, len(draws) // _AT_ONCE)
-        signs = record.opened(chain([estimate], _retrieved(knowledge, record), guesses))[1]
-        if signs is not None:
-            opened.append((OrthogonalLayer(record.matrix, 1), signs))
-            estimate = _posterior_mean(knowledge, opened)
-    return estimate
 
 
 def _posterior_mean(
@@ -116,6 +134,11 @@ def _posterior_mean(
             told = Belief.of(*given_signs(z.mean, z.variance, signs, zero, zero)).without(z)
             messages[i] = messages[i].towards(layer.backward(told))
     return belief().mean
+
+
+def _guessed(knowledge: Knowledge, _: _Record) -> Iterator[np.ndarray]:
+    draws = knowledge.draws(_DRAWS * knowledge.effort)
+    return iter(np.split(draws, len(draws) // _AT_ONCE))
 
 
 def _retrieved(knowledge: Knowledge, record: _Record) -> Iterator[np.ndarray]:
