@@ -19,6 +19,8 @@ JOBS = {
     "store-search": "store.search",
     "store-subjects": "store.subjects",
     "store-enrolment": "store.enrolment",
+    "trials": "protocols.trials",
+    "identification": "protocols.identification",
     "iris": "iris.segment",
     "benchmark": "commands.benchmark",
     "workers": "commands.workers",
