@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from own_models import PIXELS, write_images
 from PIL import Image
 
 from bob.bio.cancelable.embeddings import Embeddings
@@ -130,6 +131,24 @@ def test_any_bob_database_is_extracted(bob):
     assert (stored["subjects"].tolist(), stored["source"]) == (list("aabb"), "")
     assert stored["columns/group"].tolist() == ["dev", "dev", "eval", "eval"]
     assert left_out() == {"'=0": "its embedding is all zeros"}
+
+
+def test_the_recorded_groups_split_the_benchmark(bob):
+    Path("groups.py").write_text(
+        "from bob.bio.cancelable.database import SubjectFolders\n"
+        "class Halves(SubjectFolders):\n"
+        "    def groups(self): return ['dev', 'eval']\n"
+        "    def _evaluated(self, group):\n"
+        "        return [s for s in super()._evaluated(group) if s.key.startswith(group)]\n"
+        "database = Halves('halves', subjects=2)"
+    )
+    folders = ["dev/a", "dev/b", "eval/c", "eval/d"]
+    write_images("halves", [f"{folder}/{i}.png" for folder in folders for i in range(3)])
+    Path("model.py").write_text(PIXELS)
+    bob("bio cancelable extract groups.py model.py -o out.npz")
+    assert np.load("out.npz")["columns/group"].tolist() == ["dev"] * 6 + ["eval"] * 6
+    bob("bio cancelable benchmark out.npz -s biohash --no-attacks --split group -o results")
+    assert "fnmr_at_dev_eer" in Path("results/results.csv").read_text()
 
 
 @pytest.mark.parametrize(

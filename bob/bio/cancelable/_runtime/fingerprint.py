@@ -133,6 +133,8 @@ def _sources(folder: Path, pattern: str) -> bytes:
 
 def _named_files(text: str | bytes) -> list[bytes]:
     """The content of the file that the text names, or of the files in the folder that it names."""
+    if not os.path.exists(text):
+        return []
     path = Path(os.fsdecode(text))
     if os.path.isfile(text):
         return [_content(path)]

@@ -20,7 +20,7 @@ _PATIENCE = 32
 _ROUNDING = 1e-4
 """The relative distance up to which two devices count as giving the same embedding."""
 
-_ROLE_IN_PROTOCOL = ("references", "template_id")
+_ROLE_IN_PROTOCOL = {"references", "template_id"}
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,9 @@ class Entry:
             return None
 
     def write(self, array: np.ndarray) -> None:
-        with atomic(self.path, private=True) as scratch:
-            np.save(scratch, array)
+        # Opened without truncating, which makes ext4 write each small file out at once.
+        with atomic(self.path, private=True) as scratch, scratch.open("r+b") as file:
+            np.save(file, array)
 
 
 class EmbeddingCache:
@@ -87,7 +88,8 @@ class EmbeddingCache:
 
     def entry(self, sample: Sample) -> Entry:
         """Where the embedding of a sample that is in memory belongs."""
-        content = sorted(item for item in vars(sample).items() if item[0] not in _ROLE_IN_PROTOCOL)
+        names = sorted(vars(sample).keys() - _ROLE_IN_PROTOCOL)
+        content = [ascii(names).encode(), *(vars(sample)[name] for name in names)]
         return Entry(self.folder / f"{fingerprint(content)}.npy")
 
 

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -57,12 +58,16 @@ def _parts(folder: Path, files: list[Path]) -> list[Path]:
     tables = [file for file in files if file.suffix.lower() in (".parquet", ".pq")]
     if parts := [file for file in tables if not any(name[0] == "_" for name in file.parts)]:
         return parts
+    extract = f"`bob bio cancelable extract {shlex.quote(str(folder))} MODEL -o FILE.npz`"
     if any(names.MEDIA.search(file.name) for file in files):
         raise InputError(
-            "it holds images or recordings, not embeddings. Make those first, with "
-            f"`bob bio cancelable extract {folder} MODEL -o FILE.npz`."
+            f"it holds images or recordings, not embeddings. Make those first, with {extract}. "
+            "MODEL is an .onnx file, or a Python file with a function embed(paths)."
         )
-    raise InputError("found no SUBJECT/SAMPLE.npy, SUBJECT/SAMPLE.h5 or Parquet files in it.")
+    raise InputError(
+        "found no SUBJECT/SAMPLE.npy, SUBJECT/SAMPLE.h5 or Parquet files in it. Other samples "
+        f"become embeddings with {extract}."
+    )
 
 
 def _labels(files: list[Path], options: Options) -> dict[str, np.ndarray]:
