@@ -25,6 +25,12 @@ def own_bob_config(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
 
 
+@pytest.fixture(autouse=True)
+def no_download_by_bob(monkeypatch):
+    """Some of Bob's resources download as soon as they are loaded."""
+    monkeypatch.setattr("requests.get", lambda *_, **__: pytest.fail("Bob tried to download"))
+
+
 @pytest.fixture
 def bob(tmp_path, monkeypatch):
     """Run Bob's real command in an empty folder, in this process to save its start-up.

@@ -63,7 +63,6 @@ database = Foreign()
 def copy(tmp_path, monkeypatch):
     """Three fingers in SDUMLA's layout; image i has the grey level i + 1."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("requests.get", lambda *_, **__: pytest.fail("Bob tried to download"))
     monkeypatch.setenv("SEEN", str(tmp_path / "seen.txt"))
     Path("rows.py").write_text(EXTRACTOR)
     Path("copy/001/left").mkdir(parents=True)

@@ -19,7 +19,6 @@ NAMES = [f"s{subject}/{i}.png" for subject in (1, 2, 10) for i in (1, 2, 3, 10)]
 @pytest.fixture(autouse=True)
 def model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("requests.get", lambda *_, **__: pytest.fail("Bob tried to download"))
     monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
     monkeypatch.syspath_prepend(tmp_path / "restored-after-the-test")
     monkeypatch.setattr("sys.dont_write_bytecode", True)

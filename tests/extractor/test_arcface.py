@@ -26,7 +26,6 @@ def tiny():
 
 @pytest.fixture(autouse=True)
 def weights(bob, monkeypatch):
-    monkeypatch.setattr("requests.get", lambda *_, **__: pytest.fail("Bob tried to download"))
     monkeypatch.setattr("bob.bio.face.pytorch.backbones.iresnet.iresnet100", tiny)
     model = tiny()
     model[1].running_var.zero_()  # Which leaves eps alone to divide by.

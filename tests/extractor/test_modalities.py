@@ -47,11 +47,6 @@ pretrainer: !new:speechbrain.utils.parameter_transfer.Pretrainer
 """
 
 
-@pytest.fixture(autouse=True)
-def no_download_by_bob(monkeypatch):
-    monkeypatch.setattr("requests.get", lambda *_, **__: pytest.fail("Bob tried to download"))
-
-
 @pytest.fixture
 def end_to_end(bob):
     """Extract and benchmark, and check that Bob's pipeline gives the same pairs and EER."""

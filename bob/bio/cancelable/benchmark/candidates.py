@@ -59,7 +59,7 @@ def candidate(variant: Variant, design: Design) -> Candidate:
 def _fitted(variant: Variant, design: Design) -> System:
     seed = design.options.seed
     scheme = variant.build(Key.from_seed(seed))
-    training = design.training(design.splits(scheme.trained, seed)[0])
+    training = design.training(design.splits(scheme.needs_background, seed)[0])
     return System.fit(scheme, training, design.data.vectors.shape[1])
 
 

@@ -189,8 +189,8 @@ class Scheme(TransformerMixin, BaseEstimator):
         return self.writes("probe") or self._probe_step() is not None
 
     @property
-    def trained(self) -> bool:
-        """Whether it must be fitted before use."""
+    def needs_background(self) -> bool:
+        """Whether it must be fitted on other persons before use."""
         return bool(self.centre) or self.writes("fit")
 
     def prepare(self, X: np.ndarray, row_numbers: Sequence[int] = ()) -> np.ndarray:
@@ -270,13 +270,13 @@ class Scheme(TransformerMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         learned = {name for name in vars(self) if name.endswith("_")} - {"n_features_in_"}
-        return not self.trained or bool(learned)
+        return not self.needs_background or bool(learned)
 
     def _more_tags(self) -> dict[str, Any]:
         return {
             # Bob pickles a step that requires fitting, key and all, into its output folder.
             "requires_fit": False,
-            "stateless": not self.trained,
+            "stateless": not self.needs_background,
             "preserves_dtype": [],
             "_xfail_checks": {"check_estimators_dtypes": "its integer data has an all-zero row"},
             "bob_transform_extra_input": (("key_ids", "subject_id"),),

@@ -105,7 +105,7 @@ def calibrate(
 
 def _persons_needed(scheme: Scheme, fmr: float) -> int:
     """Only pairs of persons count as independent trials, and training uses some of them up."""
-    halves, scored = (1, 1) if not scheme.trained else (2, 1 if scheme.writes("fit") else 2)
+    halves, scored = (1, 1) if not scheme.needs_background else (2, 1 if scheme.writes("fit") else 2)
     return halves * math.ceil(0.5 + math.sqrt(0.25 + 2 * _EXPECTED_ERRORS / fmr / scored))
 
 
@@ -117,7 +117,7 @@ def _some(background: Embeddings, limit: int) -> Embeddings:
 def _fitted(scheme: Scheme, data: Embeddings) -> tuple[System, list[_Fold]]:
     """The system to keep, and the systems and pairs that stand for it on persons it never saw."""
     pairs, d = Pairs(data.subjects, data.persons, "all"), data.vectors.shape[1]
-    if not scheme.trained:
+    if not scheme.needs_background:
         system = System.fit(scheme, None, d)
         return system, [_Fold(system, pairs)]
     splits = pairs.splits(0)[: 1 if scheme.writes("fit") else None]

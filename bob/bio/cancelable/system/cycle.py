@@ -61,7 +61,7 @@ class System:
 
         Without a background, a trained scheme must have been fitted already.
         """
-        if background is None or not scheme.trained:
+        if background is None or not scheme.needs_background:
             if not scheme.__sklearn_is_fitted__():
                 raise InputError(
                     f"{scheme.name} learns from embeddings of other persons; give a background."

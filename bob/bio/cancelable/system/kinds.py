@@ -56,7 +56,7 @@ class Info:
     @property
     def trained(self) -> bool:
         """Whether it learns from other persons."""
-        return self._scheme.trained
+        return self._scheme.needs_background
 
     @cached_property
     def randomised(self) -> bool:

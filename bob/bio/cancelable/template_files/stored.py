@@ -54,7 +54,7 @@ class TemplateFile:
     ) -> Self:
         """Protect a data set. ``background`` is needed if, and only if, the scheme is trained."""
         scheme, keys = variant.build(key), scenario_named(scenario)
-        if scheme.trained != (background is not None):
+        if scheme.needs_background != (background is not None):
             raise InputError(
                 "--background, of other persons, goes with centre=true or a scheme that has a "
                 "fit() of its own, and with no other."
