@@ -13,11 +13,11 @@ from bob.bio.cancelable._runtime.compute import in_threads, thread_count
 from bob.bio.cancelable.comparators import Comparator, Cosine, Sides
 from bob.bio.cancelable.embeddings import Embeddings
 from bob.bio.cancelable.protocol import Pairs
+from bob.bio.cancelable.protocol.trials import Trials
 from bob.bio.cancelable.readers.trials import read_trials
 from bob.bio.cancelable.scoring import scored
 from bob.bio.cancelable.scoring.gallery import Gallery
 from bob.bio.cancelable.synthetic import Recipe, generate
-from bob.bio.cancelable.trials import Trials
 
 from .timing import Row, best, command
 

@@ -12,8 +12,8 @@ from bob.bio.cancelable.comparators import Cosine, EqualSymbols, FunctionCompara
 from bob.bio.cancelable.metrics import estimate_rates
 from bob.bio.cancelable.metrics.detection_cost import detection_costs, held_out_decisions, min_dcf
 from bob.bio.cancelable.protocol import Pairs
+from bob.bio.cancelable.protocol.trials import Trials
 from bob.bio.cancelable.synthetic import Recipe, generate
-from bob.bio.cancelable.trials import Trials
 
 TIED = st.lists(st.integers(0, 8).map(lambda k: k / 8), min_size=1, max_size=40)
 

@@ -18,10 +18,9 @@ import pytest
 from pandas._libs.parsers import STR_NA_VALUES
 from PIL import Image, ImageFile
 
-from bob.bio.cancelable import score_files
 from bob.bio.cancelable.database import search
 from bob.bio.cancelable.database.images import read_image
-from bob.bio.cancelable.scoring import Scored
+from bob.bio.cancelable.scoring import Scored, score_files
 
 ROOT = Path(__file__).parents[2]
 

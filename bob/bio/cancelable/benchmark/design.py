@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from .. import score_files
 from .._runtime.fingerprint import fingerprint
 from ..embeddings import Embeddings
 from ..errors import InputError
 from ..labels import canonical_label
 from ..protocol import Pairs, Protocol, Split
+from ..protocol.trials import Trials
 from ..readers.trials import read_trials
-from ..trials import Trials
+from ..scoring import score_files
 from .options import Options
 
 MAX_GROUP_NAMES = 100

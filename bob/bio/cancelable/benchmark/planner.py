@@ -60,7 +60,9 @@ class Plan:
     def __init__(self, planner: Planner, job: Job) -> None:
         self.planner, self.job, self.design = planner, job, planner.design
         self.options, self.scheme = self.design.options, job.scheme()
-        self.splits = self.design.splits(self.scheme is not None and self.scheme.needs_background, job.seed)
+        self.splits = self.design.splits(
+            self.scheme is not None and self.scheme.needs_background, job.seed
+        )
         if self.pair_cost >= _SLOW_PAIR_COST:
             self.splits = [own._replace(protocol=own.protocol.sparing()) for own in self.splits]
         self.note = _CROSS_FITTED if len(self.splits) > 1 else ""

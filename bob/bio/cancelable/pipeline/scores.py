@@ -9,7 +9,6 @@ from dask.delayed import Delayed
 
 from bob.pipelines import Sample, SampleSet
 
-from .. import score_files
 from .._runtime.compute import one_thread_each
 from .._runtime.dask_tasks import task
 from ..acquisition import Failure
@@ -19,7 +18,7 @@ from ..errors import InputError
 from ..protocol import every_pair, listed_partners
 from ..scenarios import scenario_named
 from ..schemes import BUILT_IN, Scheme
-from ..scoring import Scored, scored
+from ..scoring import Scored, score_files, scored
 from ..system import System
 from ..system.graph import Protected, protecting
 from ..testing import check_system

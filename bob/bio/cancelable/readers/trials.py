@@ -7,7 +7,7 @@ import numpy as np
 from .._runtime.files import PathLike
 from ..embeddings import Embeddings
 from ..errors import InputError
-from ..trials import Trials
+from ..protocol.trials import Trials
 from .coded_lines import read_coded_lines
 from .options import Options, about
 from .sample_names import AMBIGUOUS, MISSING, SampleNames

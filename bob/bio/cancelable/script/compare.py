@@ -61,7 +61,7 @@ def compare(
     from ..errors import InputError
     from ..keys import Key
     from ..schemes.catalogue import one_variant
-    from ..score_files import kind_of
+    from ..scoring.score_files import kind_of
     from ..template_files import TEMPLATES, TemplateFile, with_embeddings, with_templates
     from .data import read_data
 

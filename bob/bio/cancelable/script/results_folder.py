@@ -15,7 +15,7 @@ def results_folder(
 ) -> Iterator[None]:
     """Refuse at once a folder in which a file would be lost; at the end, remove stale scores."""
     from ..results import FILES
-    from ..score_files import SCORES
+    from ..scoring.score_files import SCORES
 
     inputs = list(inputs)
     for name, kind in FILES.items():

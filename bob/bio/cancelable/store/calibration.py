@@ -105,7 +105,9 @@ def calibrate(
 
 def _persons_needed(scheme: Scheme, fmr: float) -> int:
     """Only pairs of persons count as independent trials, and training uses some of them up."""
-    halves, scored = (1, 1) if not scheme.needs_background else (2, 1 if scheme.writes("fit") else 2)
+    halves, scored = (
+        (1, 1) if not scheme.needs_background else (2, 1 if scheme.writes("fit") else 2)
+    )
     return halves * math.ceil(0.5 + math.sqrt(0.25 + 2 * _EXPECTED_ERRORS / fmr / scored))
 
 

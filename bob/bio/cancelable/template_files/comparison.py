@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import score_files
 from .._runtime.files import PathLike
 from ..comparators import Sides
 from ..embeddings import Embeddings
@@ -16,7 +15,7 @@ from ..labels import canonical_label
 from ..protocol import every_pair
 from ..scenarios import NORMAL, STOLEN
 from ..schemes.catalogue import Variant
-from ..scoring import scored
+from ..scoring import score_files, scored
 from ..system import System
 from ..system.kinds import MissingKey
 from ..system.provenance import mismatch

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from dask.delayed import Delayed
 
-from ... import score_files, scoring
+from ... import scoring
 from ..._runtime.files import file_name
 from ...embeddings import Embeddings
 from ...protocol import Protocol
+from ...scoring import score_files
 from ...system.graph import Protected
 from ..job import Outcome
 from ..planner import Plan, guarded

@@ -9,9 +9,9 @@ from ... import scoring
 from ...metrics import Tally
 from ...metrics.detection_cost import detection_costs, fold_accuracy, held_out_decisions
 from ...metrics.estimate import or_reason
+from ...protocol.trials import Trials
 from ...system import System
 from ...system.graph import Protected
-from ...trials import Trials
 from ..job import Outcome, not_applicable
 from ..planner import Plan, guarded
 from .error_rates import ACCEPTED

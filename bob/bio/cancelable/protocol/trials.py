@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .protocol import EVERY_BLOCK, Listed, Protocol, Split, codes, dealt
+from .blocks import EVERY_BLOCK, Listed, Protocol, Split
+from .rows import codes, dealt
 
 _TRIALS_AT_ONCE = 2**16
 _BLOCKS = 64  # A short list has as many, so that a slow comparison can be shared out.

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ._runtime.files import PathLike, as_cell, atomic
-from ._runtime.outputs import Kind, starts_with
-from .errors import InputError
-from .scoring import Scored
+from .._runtime.files import PathLike, as_cell, atomic
+from .._runtime.outputs import Kind, starts_with
+from ..errors import InputError
+from .walk import Scored
 
 MAX_SCORES = 10**9
 """About 50 GB of text."""
