@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from bob.bio.cancelable import BioHash, BloomFilter, IoMGRP, IoMURP, Key, MLPHash, RandHash
-from bob.bio.cancelable.attacks import inversion_figures, linkage_figures
+from bob.bio.cancelable.attacks import Adversary, Leak, inversion_figures, linkage_figures
 from bob.bio.cancelable.embeddings import Embeddings
+from bob.bio.cancelable.schemes.inputs import unit_rows
+from bob.bio.cancelable.synthetic import population
 
 KEY = Key.from_seed(0)
 TARGETS = {
@@ -56,3 +58,24 @@ def test_known_keys_link_biohash(load):
 def test_xor_only_bloom_filters_are_linked_without_a_key(load):
     found = linkage_figures(BloomFilter(KEY, permute=False), load("lfw-facenet512"), 0)
     assert found["d_sys_keyless"].value >= 0.4
+
+
+# The manual's row for synthetic-small.
+STATED = {BioHash: 0, MLPHash: 0, BloomFilter: 0, IoMGRP: 0, IoMURP: 0, RandHash: 0}
+
+
+@pytest.mark.parametrize("kind", STATED)
+def test_inversion_reaches_the_manuals_figures_on_synthetic_data(kind):
+    found = inversion_figures(kind(KEY), population(), 0)
+    assert found["inversion_cosine"].value == pytest.approx(STATED[kind], abs=0.005)
+    assert found["inversion_assessed"].value == 1
+
+
+@pytest.mark.parametrize("kind", STATED)
+def test_search_comes_near_the_white_box_attack_on_synthetic_data(kind):
+    data = population()
+    X, others = unit_rows(data.vectors[:48:6]), data.take(slice(48, None))
+    adversary, leaks = Adversary(kind(KEY), others, effort=2), [Leak(kind(KEY).transform(X))]
+    guesses = adversary.invert(leaks, "posterior"), adversary.invert(leaks, "search", 3072)
+    white, black = ((adversary.knowledge.twins(G) * X).sum(axis=2).max(axis=0) for G in guesses)
+    assert black.mean() > white.mean() - 0.05

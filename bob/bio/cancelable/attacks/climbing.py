@@ -94,7 +94,7 @@ def climb(
     start: np.ndarray,
     queries: int,
     rng: np.random.Generator,
-    spread: float = WIDE,
+    spreads: tuple[float, float] = (WIDE, NARROW),
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean direction of the later rounds, and the last direction.
 
@@ -105,7 +105,7 @@ def climb(
     rounds = max(queries // (2 * pairs), 2)
     z, velocity, total = unit(start), np.zeros(space.size), np.zeros(space.size)
     place = int(rng.integers(len(space.nudges)))
-    for turn, width in enumerate(np.linspace(spread, NARROW, rounds).tolist()):
+    for turn, width in enumerate(np.linspace(*spreads, rounds).tolist()):
         chosen = np.arange(place + turn * pairs, place + (turn + 1) * pairs) % len(space.nudges)
         centre = space.rows(z * (space.size * (1 - width**2)) ** 0.5)
         shifts = width * space.shifts[chosen]

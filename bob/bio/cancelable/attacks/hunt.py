@@ -6,13 +6,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .._runtime.compute import one_thread_each
-from .climbing import WIDE, Clues, best_start, climb, repeatably, starts
+from .climbing import NARROW, WIDE, Clues, best_start, climb, repeatably, starts
 from .knowledge import Knowledge, Leak
 from .readings import Scores
 from .space import Space, unit
 from .symmetries import directions
 
 _MOST_DRAWS = 2**15
+_HAZY = (0.9, 0.75)
+_CHANCE = 8  # Three weights seldom explain more than this many coordinates' worth of noise.
 _AS_GOOD = 0.05  # Climbs whose fit is this near the best are averaged.
 
 
@@ -25,8 +27,10 @@ class Plan(NamedTuple):
         Of each climb, and the spread with which it goes on from an earlier guess.
     climbs, restarts
         How many climbs every victim gets, and how many more while their fit is below ``good``.
+    hazy
+        Whether templates leave so much open that a climb with a very wide cloud says more.
     blend
-        The weights of the linear start and of the climbs' mean.
+        The weights of the linear start, of the climbs' mean, and of that hazy climb.
     cosine
         What the decoys typically reached.
     """
@@ -36,7 +40,8 @@ class Plan(NamedTuple):
     climbs: int = 1
     restarts: int = 0
     good: float = 1.0
-    blend: tuple[float, ...] = (0.0, 1.0)
+    hazy: bool = False
+    blend: tuple[float, ...] = ()
     cosine: float = 0.0
 
 
@@ -68,7 +73,7 @@ class Hunt:
         self._earlier = [] if earlier is None else [earlier._best(i) for i in self._victims]
         self._summits: list[list[_Summit]] = [[] for _ in self._victims]
         self._starts: dict[int, np.ndarray] = {}
-        self._linear = np.zeros((len(self._clues), knowledge.d), np.float32)
+        self._linear = self._hazy = np.zeros((len(self._clues), knowledge.d), np.float32)
         self._drawn = 0
         blind = knowledge.blind_guess()[0]
         self._mean = blind * (typical @ blind).mean().clip(1e-3)
@@ -79,11 +84,14 @@ class Hunt:
             misfits = [i for i in self._victims if self._is_misfit(i, plan)]
             rows = [i for i in self._victims if len(self._summits[i]) < plan.climbs or i in misfits]
             if not rows:
-                return
+                break
             fresh = self._find_starts(misfits, plan)
             work = [(i, plan, fresh and i in misfits) for i in rows]
             for i, summit in zip(rows, repeatably(lambda w: self._climb(*w), work), strict=True):
                 self._summits[i].append(summit)
+        if plan.hazy:
+            ends = np.array(repeatably(lambda i: self._hazy_climb(i, plan), self._victims))
+            self._hazy = self._nearest_twins(self._space.along(ends), self._averages()) - self._mean
 
     def fits(self) -> np.ndarray:
         """How well each victim's templates are reproduced."""
@@ -106,15 +114,11 @@ class Hunt:
     def best_blend(self, truth: np.ndarray) -> tuple[float, ...]:
         """For known embeddings, the weights by least squares, without what is due to chance."""
         aims = (self._nearest_twins(truth, self._averages()) - self._mean).ravel()
-        leads = self._leads().reshape(2, -1).T.astype(float)
+        leads = self._leads().reshape(3, -1).T.astype(float)
         weights = np.linalg.lstsq(leads, aims, rcond=1e-4)[0]
         explained = np.square(leads @ weights).sum()
-        chance = (
-            8
-            * np.square(aims - leads @ weights).sum()
-            / (len(truth) * self._knowledge.prior.breadth)
-        )
-        return tuple(weights * max(1 - chance / max(explained, 1e-30), 0))
+        noise = np.square(aims - leads @ weights).sum() / len(truth) / self._knowledge.prior.breadth
+        return tuple(weights * max(1 - _CHANCE * noise / max(explained, 1e-30), 0))
 
     @property
     def _victims(self) -> range:
@@ -156,14 +160,19 @@ class Hunt:
             start = best_start(space, clues, self._starts[i])
         elif self._best(i).fit < plan.good:
             start = unit(rng.normal(size=len(self._starts[i])) @ self._starts[i]) + noise / 2
+            spread = _HAZY[1]
         else:
             start = best_start(space, clues, self._starts[i]) + noise
         if self._earlier and turn:
             queries *= len(clues.targets)
-        mean, last = climb(space, clues, start, queries, rng, spread)
+        mean, last = climb(space, clues, start, queries, rng, (spread, NARROW))
         tried = space.along(np.array([mean, last]))
         fits = clues.fit(tried)
         return _Summit(mean, tried[0], tried[fits.argmax()], fits.max())
+
+    def _hazy_climb(self, i: int, plan: Plan) -> np.ndarray:
+        start, rng = self._best(i).direction, self._knowledge.rng(13, i)
+        return climb(self._space, self._clues[i], start, plan.queries, rng, _HAZY)[0]
 
     @one_thread_each()
     def _averages(self) -> np.ndarray:
@@ -178,7 +187,7 @@ class Hunt:
         return np.array(averages)
 
     def _leads(self) -> np.ndarray:
-        return np.array([self._linear, self._averages() - self._mean])
+        return np.array([self._linear, self._averages() - self._mean, self._hazy])
 
     def _nearest_twins(self, X: np.ndarray, aims: np.ndarray) -> np.ndarray:
         twins = self._knowledge.twins(X)

@@ -26,6 +26,7 @@ from .worst_link import worst_d_sys
 _FEWEST_ROWS, _FEWEST_INVERTED_ROWS = 24, 48
 _INVERTED_ROWS, _INVERTED_SAMPLES = 128, 4
 _KEYLESS_ROWS, _KEYLESS_ROWS_OF_DECISIONS, _KEYLESS_SAMPLES = 720, 240, 6
+_BLACK_BOX_SHARE = 0.75  # Of those rows: under its own key, each costs a whole search.
 _CHECKED_ROWS = 24
 _KEYS_IN_THREADS = 16  # If fewer keys' matrices fit in memory, they are attacked in turn.
 _WORK = 2**39  # Multiply-adds for each figure.
@@ -75,7 +76,8 @@ def _with_known_keys(
     adversary: Adversary, cast: Cast, data: Embeddings
 ) -> tuple[Estimate, Estimate]:
     knowledge = adversary.knowledge
-    rows = max(int(adversary.share() * _INVERTED_ROWS), _FEWEST_INVERTED_ROWS)
+    share = adversary.share() * (_BLACK_BOX_SHARE if knowledge.design is None else 1)
+    rows = max(int(share * _INVERTED_ROWS), _FEWEST_INVERTED_ROWS)
     victims = _rows(cast, data, _INVERTED_SAMPLES, min(rows, knowledge.cost.rows_at_once // 2))
     each_key = knowledge.cost.inversion * _INVERTED_ROWS <= _WORK * knowledge.effort
     recover = _under_own_keys if each_key else _under_two_keys

@@ -21,7 +21,8 @@ _MOST_QUERIES, _FEWEST_QUERIES, _TOKEN_QUERIES = 10_240, 2560, 512
 _GREATEST_SHORTFALL = 16
 _CLIMBS, _RESTARTS = 3, 3
 _POOR_FIT, _FIT_MARGIN = 0.7, 0.07
-_SHARP = 0.96  # Beyond this cosine, averaging climbs adds little.
+_SHARP = 0.96  # Above this cosine, averaging climbs adds little.
+_BLURRED = 0.7  # Below it, a hazy climb adds more.
 
 
 class Search(StagedAttack):
@@ -113,9 +114,12 @@ def _learned(knowledge: Knowledge, hunt: Hunt, decoys: np.ndarray, plan: Plan, f
     usual = np.quantile(hunt.fits(), 0.75)
     plan = plan._replace(good=max(min(usual, 1) - _FIT_MARGIN, _POOR_FIT))
     hunt.pursue(plan if knowledge.reading.responds else plan._replace(restarts=0))
+    cosine = np.median(hunt.cosines(decoys))
     if hunt.fits().max() < _POOR_FIT:  # Restarts do not help.
         plan = plan._replace(restarts=(knowledge.effort - 1) * knowledge.reading.responds)
-    elif first and not brief and np.median(hunt.cosines(decoys)) < _SHARP:
+    elif cosine < _BLURRED:
+        plan = plan._replace(hazy=True, climbs=round(knowledge.effort**0.5))
+    elif cosine < _SHARP and first and not brief:
         plan = plan._replace(climbs=round(_CLIMBS * knowledge.effort**0.5))
     if plan.restarts and first:
         plan = plan._replace(restarts=round(_RESTARTS * knowledge.effort**0.5))
