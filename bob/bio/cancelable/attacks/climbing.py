@@ -23,7 +23,7 @@ _EIGENVECTORS = 3
 _RATING_PAIRS = 16
 _STEP = 0.9  # In units of the spread.
 _MOMENTUM = 0.5
-_SETTLING = 0.25  # The share of the rounds that is left out of the mean.
+_SETTLING = 0.25  # The share of the rounds that is left out of the mean, or more.
 _RIDGE = 1.0  # In units of a query's mean square.
 
 
@@ -104,6 +104,7 @@ def climb(
     pairs = 128 if queries >= 6144 else 64
     rounds = max(queries // (2 * pairs), 2)
     z, velocity, total = unit(start), np.zeros(space.size), np.zeros(space.size)
+    settling = _SETTLING + max(NARROW - spreads[1], 0)
     place = int(rng.integers(len(space.nudges)))
     for turn, width in enumerate(np.linspace(*spreads, rounds).tolist()):
         chosen = np.arange(place + turn * pairs, place + (turn + 1) * pairs) % len(space.nudges)
@@ -113,7 +114,7 @@ def climb(
         slope = (weights[:pairs] - weights[pairs:]) @ space.nudges[chosen]
         velocity = _MOMENTUM * velocity + unit(slope - (slope @ z) * z)
         z = unit(z + _STEP * width * velocity)
-        total += z * (turn >= rounds * _SETTLING)
+        total += z * (turn >= rounds * settling)
     return unit(total), z
 
 

@@ -23,8 +23,10 @@ class Plan(NamedTuple):
 
     Attributes
     ----------
-    queries, spread
-        Of each climb, and the spread with which it goes on from an earlier guess.
+    queries, narrow
+        Of each climb, and its last spread.
+    spread
+        With which a climb goes on from an earlier guess.
     climbs, restarts
         How many climbs every victim gets, and how many more while their fit is below ``good``.
     hazy
@@ -37,6 +39,7 @@ class Plan(NamedTuple):
 
     queries: int
     spread: float = WIDE
+    narrow: float = NARROW
     climbs: int = 1
     restarts: int = 0
     good: float = 1.0
@@ -165,7 +168,7 @@ class Hunt:
             start = best_start(space, clues, self._starts[i]) + noise
         if self._earlier and turn:
             queries *= len(clues.targets)
-        mean, last = climb(space, clues, start, queries, rng, (spread, NARROW))
+        mean, last = climb(space, clues, start, queries, rng, (spread, plan.narrow))
         tried = space.along(np.array([mean, last]))
         fits = clues.fit(tried)
         return _Summit(mean, tried[0], tried[fits.argmax()], fits.max())

@@ -22,6 +22,7 @@ _GREATEST_SHORTFALL = 16
 _CLIMBS, _RESTARTS = 3, 3
 _POOR_FIT, _FIT_MARGIN = 0.7, 0.07
 _SHARP = 0.96  # Above this cosine, averaging climbs adds little.
+_NARROWEST = 0.06
 _BLURRED = 0.7  # Below it, a hazy climb adds more.
 
 
@@ -102,9 +103,15 @@ def _affordable(knowledge: Knowledge) -> float:
 
 def _following(earlier: Plan, queries: int, count: int) -> Plan:
     """With more leaks, a climb goes on from the earlier guess, the shorter the better that was."""
-    doubt = np.sqrt(1 - min(earlier.cosine, 1) ** 2)
-    share = np.clip(doubt, 0.2, 0.6) / count
-    return Plan(int(max(share * queries, 768)), float(np.clip(doubt, 0.25, WIDE)), restarts=1)
+    doubt = _doubt(earlier.cosine)
+    queries = int(max(np.clip(doubt, 0.2, 0.6) / count * queries, 768))
+    spread = float(np.clip(doubt, 0.15, WIDE))
+    return Plan(queries, spread, min(earlier.narrow, spread / 2), restarts=1)
+
+
+def _doubt(cosine: float) -> float:
+    """How far a guess is from the truth."""
+    return max(1 - cosine**2, 0) ** 0.5
 
 
 def _learned(knowledge: Knowledge, hunt: Hunt, decoys: np.ndarray, plan: Plan, first: bool) -> Plan:
@@ -114,12 +121,14 @@ def _learned(knowledge: Knowledge, hunt: Hunt, decoys: np.ndarray, plan: Plan, f
     usual = np.quantile(hunt.fits(), 0.75)
     plan = plan._replace(good=max(min(usual, 1) - _FIT_MARGIN, _POOR_FIT))
     hunt.pursue(plan if knowledge.reading.responds else plan._replace(restarts=0))
-    cosine = np.median(hunt.cosines(decoys))
+    cosine = float(np.median(hunt.cosines(decoys)))
     if hunt.fits().max() < _POOR_FIT:  # Restarts do not help.
         plan = plan._replace(restarts=(knowledge.effort - 1) * knowledge.reading.responds)
     elif cosine < _BLURRED:
         plan = plan._replace(hazy=True, climbs=round(knowledge.effort**0.5))
-    elif cosine < _SHARP and first and not brief:
+    elif cosine > _SHARP:
+        plan = plan._replace(narrow=min(max(_doubt(cosine) / 2, _NARROWEST), plan.narrow))
+    elif first and not brief:
         plan = plan._replace(climbs=round(_CLIMBS * knowledge.effort**0.5))
     if plan.restarts and first:
         plan = plan._replace(restarts=round(_RESTARTS * knowledge.effort**0.5))
