@@ -61,7 +61,14 @@ def test_xor_only_bloom_filters_are_linked_without_a_key(load):
 
 
 # The manual's row for synthetic-small.
-STATED = {BioHash: 0, MLPHash: 0, BloomFilter: 0, IoMGRP: 0, IoMURP: 0, RandHash: 0}
+STATED = {
+    BioHash: 0.830,
+    MLPHash: 0.567,
+    BloomFilter: 0.502,
+    IoMGRP: 0.942,
+    IoMURP: 0.949,
+    RandHash: 0.812,
+}
 
 
 @pytest.mark.parametrize("kind", STATED)

@@ -140,7 +140,8 @@ class Hunt:
         rows = list(self._victims) if first else misfits
         # Victims share the cost of protecting the draws, but not that of a comparator.
         sharing = 1 if isinstance(self._knowledge.reading, Scores) else min(len(rows), 4)
-        count = max(sharing * plan.queries, 3 * self._drawn)
+        # A hazy guess leans on the linear start, which takes many draws.
+        count = max((4 if plan.hazy else sharing) * plan.queries, 3 * self._drawn)
         most = min(_MOST_DRAWS * self._knowledge.effort, self._space.max_draws, 9 * plan.queries)
         count = -(-min(count, most) // 512) * 512
         if count <= self._drawn:
