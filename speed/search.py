@@ -22,9 +22,9 @@ from bob.bio.cancelable.synthetic import RECIPES, generate
 from .timing import Row
 
 _FEATURES, _VICTIMS, _OTHERS = 128, 64, 1000
-_PEER_VICTIMS, _PEER_QUERIES = 8, 15_360
+_PEER_VICTIMS, _PEER_QUERIES = 4, 15_360
 _POPULATIONS, _TUNING_VICTIMS = (32, 128), 1
-_QUERIES = (512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 10_240)
+_QUERIES = (1024, 2048, 4096, 10_240)
 
 
 class Magnitudes(Scheme):
@@ -59,16 +59,19 @@ class TwoLayers(Scheme):
         return ((X @ parameters[0]).clip(0) - 0.4) @ parameters[1] > 0
 
 
+_SCHEMES = (TwoLayers, Fourier, Magnitudes)
+
+
 def measure() -> Iterator[Row]:
     """The black-box search, to the cosine of CMA-ES, in CPU time for each victim.
 
     Ours attacks 64 victims, and its time includes learning the prior and attacking the decoys.
-    CMA-ES attacks the first 8, one at a time, with the better of two population sizes.
+    CMA-ES attacks the first 4, one at a time, with the better of two population sizes.
     """
     recipe = RECIPES["synthetic-small"]._replace(sizes=[1] * (_VICTIMS + _OTHERS))
     data = generate("synthetic", recipe._replace(features=_FEATURES))
     X, others = unit_rows(data.vectors[:_VICTIMS]), data.take(slice(_VICTIMS, None))
-    for kind in (Magnitudes, Fourier, TwoLayers):
+    for kind in _SCHEMES:
         scheme = kind(Key.from_seed(0))
         adversary, templates = Adversary(scheme, others), scheme.transform(X)
         cosine, peer = partial(_cosine, adversary, X), partial(_cma, adversary)
