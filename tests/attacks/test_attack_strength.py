@@ -5,6 +5,7 @@ import pytest
 
 from bob.bio.cancelable import BioHash, BloomFilter, IoMGRP, IoMURP, Key, MLPHash, RandHash
 from bob.bio.cancelable.attacks import Adversary, Leak, inversion_figures, linkage_figures
+from bob.bio.cancelable.attacks.search import Search
 from bob.bio.cancelable.embeddings import Embeddings
 from bob.bio.cancelable.schemes.inputs import unit_rows
 from bob.bio.cancelable.synthetic import population
@@ -81,8 +82,10 @@ def test_inversion_reaches_the_manuals_figures_on_synthetic_data(kind):
 @pytest.mark.parametrize("kind", STATED)
 def test_search_comes_near_the_white_box_attack_on_synthetic_data(kind):
     data = population()
-    X, others = unit_rows(data.vectors[:48:6]), data.take(slice(48, None))
-    adversary, leaks = Adversary(kind(KEY), others, effort=2), [Leak(kind(KEY).transform(X))]
-    guesses = adversary.invert(leaks, "posterior"), adversary.invert(leaks, "search", 3072)
+    X, others = unit_rows(data.vectors[:96:6]), data.take(slice(96, None))
+    adversary, leaks = Adversary(kind(KEY), others), [Leak(kind(KEY).transform(X))]
+    queries = None if kind is BloomFilter else 3072  # The others need less than the usual effort.
+    searched = next(Search().stages(adversary.knowledge, leaks, [1], queries)).guesses
+    guesses = adversary.invert(leaks, "posterior"), searched
     white, black = ((adversary.knowledge.twins(G) * X).sum(axis=2).max(axis=0) for G in guesses)
     assert black.mean() > white.mean() - 0.05
