@@ -9,6 +9,7 @@ import pytest
 import reference_beyond as plain
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from llvmlite.binding import get_host_cpu_features
 from reference import Bytes, secret_of
 
 from bob.bio.cancelable import Key
@@ -62,8 +63,12 @@ def test_frozen_records_open(case):
     assert scheme.compare(record, probes).tolist() == [[True, True, False]]
 
 
-def test_on_a_generic_processor(tmp_path):
+@pytest.mark.parametrize("features", ["", "+avx2"])
+def test_on_a_generic_processor(tmp_path, features):
+    if features not in get_host_cpu_features().flatten():
+        pytest.skip(f"this processor lacks {features}")
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    generic["NUMBA_CPU_FEATURES"] = features
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "frozen"]
     subprocess.run(command, env=os.environ | generic, check=True)
 

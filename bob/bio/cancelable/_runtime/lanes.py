@@ -85,10 +85,11 @@ def pick(_context: Any, lanes: Any, order: Any) -> Any:
 
     def write(context: Any, builder: Any, _: Any, values: Any) -> Any:
         numbers, picked = builder.bitcast(values[1], _BITS), _VECTOR(None)
-        if "+avx512f" in context.codegen().magic_tuple()[2]:  # LLVM does not find this by itself.
-            kind, name = ir.FunctionType(_VECTOR, [_VECTOR, _BITS]), "permvar.sf.512"
-            permute = get_or_insert_function(builder.module, kind, f"llvm.x86.avx512.{name}")
-            return builder.call(permute, [values[0], numbers])
+        features = context.codegen().magic_tuple()[2]  # LLVM does not find these by itself.
+        if "+avx512f" in features:
+            return _permuted(builder, "avx512.permvar.sf.512", values[0], numbers)
+        if "+avx2" in features:
+            return _picked_by_halves(builder, values[0], numbers)
         numbers = builder.and_(numbers, _BITS(LANES - 1))
         for lane in map(_INT, range(LANES)):
             value = builder.extract_element(values[0], builder.extract_element(numbers, lane))
@@ -96,6 +97,26 @@ def pick(_context: Any, lanes: Any, order: Any) -> Any:
         return picked
 
     return _lanes(_lanes, _lanes), write
+
+
+def _permuted(builder: Any, instruction: str, vector: Any, numbers: Any) -> Any:
+    kind = ir.FunctionType(vector.type, [vector.type, numbers.type])
+    permute = get_or_insert_function(builder.module, kind, f"llvm.x86.{instruction}")
+    return builder.call(permute, [vector, numbers])
+
+
+def _picked_by_halves(builder: Any, vector: Any, numbers: Any) -> Any:
+    def halves(whole: Any) -> list[Any]:
+        places = (ir.VectorType(_INT, 8)(list(range(start, start + 8))) for start in (0, 8))
+        return [builder.shuffle_vector(whole, whole, own) for own in places]
+
+    def from_half(source: Any) -> Any:
+        parts = [_permuted(builder, "avx2.permps", source, own) for own in halves(numbers)]
+        return builder.shuffle_vector(*parts, _BITS(list(range(LANES))))
+
+    low, high = map(from_half, halves(vector))
+    is_high = builder.icmp_signed("<", builder.shl(numbers, _BITS(28)), _BITS(0))
+    return builder.select(is_high, high, low)
 
 
 def _define(function: Callable[..., Any], write: Callable[[Any, Any, Any], Any]) -> None:
