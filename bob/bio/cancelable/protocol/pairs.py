@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Literal, Self
 
 import numpy as np
