@@ -175,8 +175,12 @@ class Hunt:
         return _Summit(mean, tried[0], tried[fits.argmax()], fits.max())
 
     def _hazy_climb(self, i: int, plan: Plan) -> np.ndarray:
-        start, rng = self._best(i).direction, self._knowledge.rng(13, i)
-        return climb(self._space, self._clues[i], start, plan.queries, rng, _HAZY)[0]
+        """It starts afresh if it can, since an earlier climb has settled on one of many answers."""
+        space, clues = self._space, self._clues[i]
+        start = (
+            self._best(i).direction if self._earlier else best_start(space, clues, self._starts[i])
+        )
+        return climb(space, clues, start, plan.queries, self._knowledge.rng(13, i), _HAZY)[0]
 
     @one_thread_each()
     def _averages(self) -> np.ndarray:

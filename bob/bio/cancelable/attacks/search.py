@@ -22,7 +22,7 @@ _GREATEST_SHORTFALL = 16
 _CLIMBS, _RESTARTS = 3, 3
 _POOR_FIT, _FIT_MARGIN = 0.7, 0.07
 _SHARP = 0.96  # Above this cosine, averaging climbs adds little.
-_NARROWEST = 0.06
+_NARROWEST = 0.02
 _BLURRED = 0.7  # Below it, a hazy climb adds more.
 
 

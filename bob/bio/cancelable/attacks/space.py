@@ -10,7 +10,7 @@ from .knowledge import Knowledge
 MAX_FEATURES = 4096
 """Above this, the axes and the nudges take too much memory."""
 
-_KEPT_VARIANCE = 0.998
+_KEPT_VARIANCE = 0.9998
 _KEPT_FIT = 0.9
 _NUDGES = 2048
 _MAX_DRAWN_VALUES = 2**24
