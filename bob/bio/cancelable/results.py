@@ -187,14 +187,14 @@ class Results:
         under two seeds, the last stands and a note says so.
         """
         merged = cls()
-        for part in parts:
-            names = {info.name: merged._admit(info) for info in part.datasets}
-            labels = {info.scheme: merged._label(info, part) for info in part.schemes}
-            for info in part.schemes:
+        for other in parts:
+            names = {info.name: merged._admit(info) for info in other.datasets}
+            labels = {info.scheme: merged._label(info, other) for info in other.schemes}
+            for info in other.schemes:
                 if (label := labels[info.scheme]) != info.scheme:
                     note = f"Renamed to {label}: another run has other code named {info.scheme}."
                     merged._note(names[info.dataset], note)
-            merged._absorb(part._renamed(names, labels))
+            merged._absorb(other._renamed(names, labels))
         return merged
 
     def _admit(self, new: DatasetInfo) -> str:
@@ -212,14 +212,14 @@ class Results:
             self._note(name, note)
         return name
 
-    def _label(self, new: SchemeInfo, part: "Results") -> str:
+    def _label(self, new: SchemeInfo, other: "Results") -> str:
         """The label that a scheme of another run goes by."""
-        own = {info.digest for info in part.schemes if info.scheme == new.scheme}
+        own = {info.digest for info in other.schemes if info.scheme == new.scheme}
         name, colon, settings = new.scheme.partition(":")
         label, number = new.scheme, 1
         while True:
             known = {info.digest for info in self.schemes if info.scheme == label}
-            others = number > 1 and any(info.scheme == label for info in part.schemes)
+            others = number > 1 and any(info.scheme == label for info in other.schemes)
             if known & own or not (known or others):
                 return label
             number += 1
@@ -244,9 +244,9 @@ class Results:
         schemes = [replace(info, family=family(info.scheme)) for info in moved(self.schemes)]
         return Results(moved(self.figures), moved(self.curves), [], schemes, runs)
 
-    def _absorb(self, part: "Results") -> None:
+    def _absorb(self, other: "Results") -> None:
         known = {_order(figure): figure for figure in self.figures}
-        disputed = {(f.dataset, f.scheme) for f in part.figures if known.get(_order(f), f) != f}
+        disputed = {(f.dataset, f.scheme) for f in other.figures if known.get(_order(f), f) != f}
         for dataset, scheme in sorted(disputed):
             self._note(dataset, f"The merged runs differ on {scheme}; the last of them is shown.")
 
@@ -254,14 +254,14 @@ class Results:
             kept = [item for item in old if (item.dataset, item.scheme) not in disputed]
             return list({_order(item): item for item in kept + new}.values())
 
-        self.figures = joined(self.figures, part.figures)
-        self.curves = joined(self.curves, part.curves)
-        self.schemes = joined(self.schemes, part.schemes)
-        self.runs += [run for run in part.runs if run not in self.runs]
+        self.figures = joined(self.figures, other.figures)
+        self.curves = joined(self.curves, other.curves)
+        self.schemes = joined(self.schemes, other.schemes)
+        self.runs += [run for run in other.runs if run not in self.runs]
 
 
 def family(scheme: str) -> str:
-    """The part of a scheme's label before its parameters."""
+    """The start of a scheme's label before its parameters."""
     return scheme.partition(":")[0]
 
 

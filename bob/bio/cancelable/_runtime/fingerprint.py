@@ -45,8 +45,8 @@ class _Digester:
             if isinstance(thing, bytes):
                 sha.update(thing)
             else:
-                for part in self._parts(thing):
-                    sha.update(self.digest(part))
+                for piece in self._parts(thing):
+                    sha.update(self.digest(piece))
             self._seen[id(thing)] = (thing, sha.digest())
         return self._seen[id(thing)][1]
 
@@ -84,7 +84,10 @@ def _state(thing: Any) -> list[Any]:
     except Exception:
         # A native handle, such as an ONNX session. The cache's check of behaviour covers it.
         return [type(thing)]
-    return [type(thing), *(list(part) if isinstance(part, Iterator) else part for part in reduced)]
+    return [
+        type(thing),
+        *(list(piece) if isinstance(piece, Iterator) else piece for piece in reduced),
+    ]
 
 
 def _code(thing: type | FunctionType | CodeType | ModuleType) -> list[Any]:
@@ -94,13 +97,13 @@ def _code(thing: type | FunctionType | CodeType | ModuleType) -> list[Any]:
     if isinstance(thing, ModuleType):
         return [thing.__name__.encode(), *_module(thing.__name__)]
     origin = _module(thing.__module__)
-    parts: list[Any] = [thing.__qualname__.encode(), *origin]
+    pieces: list[Any] = [thing.__qualname__.encode(), *origin]
     if isinstance(thing, type):
         members = {} if origin else vars(thing)
-        return [*parts, thing.__bases__, _subset(members, members.keys() - _CLASS_BOOKKEEPING)]
-    parts += [thing.__code__, thing.__defaults__, thing.__kwdefaults__]
-    parts += [cell.cell_contents for cell in thing.__closure__ or ()]
-    return parts if origin else [*parts, _subset(thing.__globals__, _names(thing.__code__))]
+        return [*pieces, thing.__bases__, _subset(members, members.keys() - _CLASS_BOOKKEEPING)]
+    pieces += [thing.__code__, thing.__defaults__, thing.__kwdefaults__]
+    pieces += [cell.cell_contents for cell in thing.__closure__ or ()]
+    return pieces if origin else [*pieces, _subset(thing.__globals__, _names(thing.__code__))]
 
 
 def _subset(namespace: Mapping[str, Any], names: set[str]) -> list[Any]:

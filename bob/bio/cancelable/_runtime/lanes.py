@@ -111,8 +111,8 @@ def _picked_by_halves(builder: Any, vector: Any, numbers: Any) -> Any:
         return [builder.shuffle_vector(whole, whole, own) for own in places]
 
     def from_half(source: Any) -> Any:
-        parts = [_permuted(builder, "avx2.permps", source, own) for own in halves(numbers)]
-        return builder.shuffle_vector(*parts, _BITS(list(range(LANES))))
+        pieces = [_permuted(builder, "avx2.permps", source, own) for own in halves(numbers)]
+        return builder.shuffle_vector(*pieces, _BITS(list(range(LANES))))
 
     low, high = map(from_half, halves(vector))
     is_high = builder.icmp_signed("<", builder.shl(numbers, _BITS(28)), _BITS(0))

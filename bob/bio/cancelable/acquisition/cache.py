@@ -24,7 +24,7 @@ _ROLE_IN_PROTOCOL = {"references", "template_id"}
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheFile:
     """The file of one array."""
 
     path: Path
@@ -75,22 +75,22 @@ class EmbeddingCache:
         directory = Path(directory).absolute()
         directory.mkdir(0o700, parents=True, exist_ok=True)
         for folder in sorted(directory.glob(f"{identity}-*")):
-            if _alike(Entry(folder / "behaviour.npy").read(), behaviour):
+            if _alike(CacheFile(folder / "behaviour.npy").read(), behaviour):
                 break
         else:
             folder = directory / f"{identity}-{secrets.token_hex(4)}"
             folder.mkdir(0o700)
-            Entry(folder / "behaviour.npy").write(behaviour)
+            CacheFile(folder / "behaviour.npy").write(behaviour)
         self.folder = folder
         for sample, vector in witnesses:
             if not isinstance(loaded := load_for(list(steps_of(transformer)), sample), Failure):
                 self.entry(loaded).write(vector)
 
-    def entry(self, sample: Sample) -> Entry:
+    def entry(self, sample: Sample) -> CacheFile:
         """Where the embedding of a sample that is in memory belongs."""
         names = sorted(vars(sample).keys() - _ROLE_IN_PROTOCOL)
         content = [ascii(names).encode(), *(vars(sample)[name] for name in names)]
-        return Entry(self.folder / f"{fingerprint(content)}.npy")
+        return CacheFile(self.folder / f"{fingerprint(content)}.npy")
 
 
 def _witnesses(

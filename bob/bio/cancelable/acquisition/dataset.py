@@ -67,17 +67,17 @@ def embed_on(
     """:func:`embed` with a progress bar, on a Dask client, a named scheduler, or None."""
     step = batch_size * math.ceil(len(samples) / batch_size / _MAX_TASKS)
     extractor = constant("extractor", transformer)
-    parts = (samples[start : start + step] for start in range(0, len(samples), step))
-    tasks = [task(_embed, part, cache, batch_size)(extractor) for part in parts]
+    pieces = (samples[start : start + step] for start in range(0, len(samples), step))
+    tasks = [task(_embed, piece, cache, batch_size)(extractor) for piece in pieces]
     results: list[Any] = [None] * len(tasks)
     with tqdm(total=len(tasks), desc="Extracting", unit="batch", disable=None) as progress:
 
-        def finished(number: int, part: Any) -> None:
-            results[number] = part
+        def finished(number: int, piece: Any) -> None:
+            results[number] = piece
             progress.update()
 
         execute(tasks, client or "single-threaded", finished)
-    return settle([result for part in results for result in part])
+    return settle([result for piece in results for result in piece])
 
 
 def _embed(samples: list[Sample], cache: EmbeddingCache, batch_size: int, extractor: Any) -> Any:

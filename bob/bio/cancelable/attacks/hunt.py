@@ -8,7 +8,7 @@ import numpy as np
 from .._runtime.compute import one_thread_each
 from .climbing import NARROW, WIDE, Clues, best_start, climb, repeatably, starts
 from .knowledge import Knowledge, Leak
-from .readings import Scores
+from .readings import ByComparator
 from .space import Space, unit
 from .symmetries import directions
 
@@ -18,7 +18,7 @@ _CHANCE = 8  # Three weights seldom explain more than this many coordinates' wor
 _AS_GOOD = 0.05  # Climbs whose fit is this near the best are averaged.
 
 
-class Plan(NamedTuple):
+class Tactics(NamedTuple):
     """How to search.
 
     Attributes
@@ -81,7 +81,7 @@ class Hunt:
         blind = knowledge.blind_guess()[0]
         self._mean = blind * (typical @ blind).mean().clip(1e-3)
 
-    def pursue(self, plan: Plan) -> None:
+    def pursue(self, plan: Tactics) -> None:
         """Climb until the plan is fulfilled."""
         while True:
             misfits = [i for i in self._victims if self._is_misfit(i, plan)]
@@ -130,16 +130,16 @@ class Hunt:
     def _best(self, i: int) -> _Summit:
         return max(self._summits[i], key=lambda summit: summit.fit)
 
-    def _is_misfit(self, i: int, plan: Plan) -> bool:
+    def _is_misfit(self, i: int, plan: Tactics) -> bool:
         count = len(self._summits[i])
         return 0 < count < plan.climbs + plan.restarts and self._best(i).fit < plan.good
 
-    def _find_starts(self, misfits: list[int], plan: Plan) -> bool:
+    def _find_starts(self, misfits: list[int], plan: Tactics) -> bool:
         """Find starts for all at first, and then for misfits while more draws can be had."""
         first = not (self._starts or self._earlier)
         rows = list(self._victims) if first else misfits
         # Victims share the cost of protecting the draws, but not that of a comparator.
-        sharing = 1 if isinstance(self._knowledge.reading, Scores) else min(len(rows), 4)
+        sharing = 1 if isinstance(self._knowledge.reading, ByComparator) else min(len(rows), 4)
         # A hazy guess leans on the linear start, which takes many draws.
         count = max((4 if plan.hazy else sharing) * plan.queries, 3 * self._drawn)
         most = min(_MOST_DRAWS * self._knowledge.effort, self._space.max_draws, 9 * plan.queries)
@@ -154,7 +154,7 @@ class Hunt:
             self._linear = self._space.along(np.array([own[0] for own in found])) - self._mean
         return bool(rows)
 
-    def _climb(self, i: int, plan: Plan, fresh: bool) -> _Summit:
+    def _climb(self, i: int, plan: Tactics, fresh: bool) -> _Summit:
         space, clues, turn = self._space, self._clues[i], len(self._summits[i])
         rng = self._knowledge.rng(8, i, turn, len(clues.targets))
         noise, queries, spread = unit(rng.normal(size=space.size)), plan.queries, WIDE
@@ -174,7 +174,7 @@ class Hunt:
         fits = clues.fit(tried)
         return _Summit(mean, tried[0], tried[fits.argmax()], fits.max())
 
-    def _hazy_climb(self, i: int, plan: Plan) -> np.ndarray:
+    def _hazy_climb(self, i: int, plan: Tactics) -> np.ndarray:
         """It starts afresh if it can, since an earlier climb has settled on one of many answers."""
         space, clues = self._space, self._clues[i]
         start = (

@@ -9,7 +9,7 @@ from scipy.linalg import cho_factor, cho_solve
 from .base import Found, StagedAttack
 from .costs import MAX_VALUES
 from .knowledge import Knowledge, Leak
-from .readings import Reading, Scores
+from .readings import ByComparator, Reading
 
 Encoding = Callable[[np.ndarray], np.ndarray]
 
@@ -26,7 +26,7 @@ class Learned(StagedAttack):
     """For any scheme whose templates can be read without its comparator."""
 
     def applies(self, knowledge: Knowledge) -> bool:
-        return not (knowledge.cost.named and isinstance(knowledge.reading, Scores))
+        return not (knowledge.cost.named and isinstance(knowledge.reading, ByComparator))
 
     def brief_steps(self, knowledge: Knowledge) -> int:
         return _BRIEF_DRAWS * knowledge.effort

@@ -131,7 +131,7 @@ class Numbers(Reading):
         return features, (missing * scales).astype(np.float32)
 
 
-class Scores(Reading):
+class ByComparator(Reading):
     """Whatever the scheme's comparator, or its confidence, makes of a probe."""
 
     def observe(self, X: np.ndarray) -> np.ndarray:
@@ -160,7 +160,7 @@ def best_reading(oracle: Oracle, X: np.ndarray, others: np.ndarray) -> Reading:
         for reading in rest:
             best = reading if reading.contrast > 1.15 * best.contrast else best
         if best.contrast < _PLAIN_CONTRAST or not oracle.system.info.decides:
-            whole = trial.measured(Scores(oracle, of_probes=True))
+            whole = trial.measured(ByComparator(oracle, of_probes=True))
             best = whole if whole.responds and whole.contrast > 2.5 * best.contrast else best
         if best.responds:
             break

@@ -10,7 +10,7 @@ from ..schemes.inputs import unit_rows
 from .climbing import Clues, best_start, climb, repeatably, starts
 from .knowledge import Knowledge
 from .oracle import Oracle
-from .readings import Scores
+from .readings import ByComparator
 from .space import MAX_FEATURES, Space, unit
 from .symmetries import directions
 
@@ -24,7 +24,7 @@ def queries(effort: int) -> int:
 
 
 @dataclass(frozen=True)
-class _Answers(Scores):
+class _Answers(ByComparator):
     """Only what the system answers; a scheme's confidence stays within it."""
 
     def closeness(self, observed: np.ndarray, target: np.ndarray) -> np.ndarray:

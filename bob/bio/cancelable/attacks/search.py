@@ -10,9 +10,9 @@ import numpy as np
 
 from .base import Found, StagedAttack
 from .climbing import WIDE
-from .hunt import Hunt, Plan
+from .hunt import Hunt, Tactics
 from .knowledge import Knowledge, Leak
-from .readings import Scores
+from .readings import ByComparator
 from .space import MAX_FEATURES, Space
 
 _DECOYS = 12
@@ -31,7 +31,7 @@ class Search(StagedAttack):
 
     def __init__(self) -> None:
         self._space: Space | None = None
-        self._plans: dict[tuple[int, tuple[int, ...]], list[Plan]] = {}
+        self._plans: dict[tuple[int, tuple[int, ...]], list[Tactics]] = {}
 
     def applies(self, knowledge: Knowledge) -> bool | str:
         if knowledge.d > MAX_FEATURES:
@@ -68,10 +68,10 @@ class Search(StagedAttack):
             self._space = Space(knowledge)
         return self._space
 
-    def _planned(self, knowledge: Knowledge, queries: int, counts: Sequence[int]) -> list[Plan]:
+    def _planned(self, knowledge: Knowledge, queries: int, counts: Sequence[int]) -> list[Tactics]:
         """A plan for each number of leaks, from attacking the decoys under keys of their own."""
         if (known := (queries, tuple(counts))) not in self._plans:
-            plans: list[Plan] = []
+            plans: list[Tactics] = []
             decoys, hunt = knowledge.samples(_DECOYS, 3), None
             key_ids = [f"decoy {i}" for i in range(counts[-1])]
             leaks = [Leak(knowledge.under(key_id, 1).enrol(decoys), key_id) for key_id in key_ids]
@@ -79,7 +79,7 @@ class Search(StagedAttack):
                 plan = (
                     _following(plans[-1], queries, count)
                     if plans
-                    else Plan(queries, restarts=_RESTARTS)
+                    else Tactics(queries, restarts=_RESTARTS)
                 )
                 hunt = Hunt(knowledge, self.space(knowledge), leaks[:count], hunt)
                 plans.append(_learned(knowledge, hunt, decoys, plan, first=not plans))
@@ -98,15 +98,15 @@ def usual_queries(knowledge: Knowledge) -> int:
 def _affordable(knowledge: Knowledge) -> float:
     cost, reading = knowledge.cost, knowledge.reading
     work = _WORK * knowledge.effort * np.clip(knowledge.d / 170, 1, 4)
-    return work / (cost.query + (cost.pair if isinstance(reading, Scores) else cost.reading))
+    return work / (cost.query + (cost.pair if isinstance(reading, ByComparator) else cost.reading))
 
 
-def _following(earlier: Plan, queries: int, count: int) -> Plan:
+def _following(earlier: Tactics, queries: int, count: int) -> Tactics:
     """With more leaks, a climb goes on from the earlier guess, the shorter the better that was."""
     doubt = _doubt(earlier.cosine)
     queries = int(max(np.clip(doubt, 0.2, 0.6) / count * queries, 768))
     spread = float(np.clip(doubt, 0.15, WIDE))
-    return Plan(queries, spread, min(earlier.narrow, spread / 2), restarts=1)
+    return Tactics(queries, spread, min(earlier.narrow, spread / 2), restarts=1)
 
 
 def _doubt(cosine: float) -> float:
@@ -114,7 +114,9 @@ def _doubt(cosine: float) -> float:
     return max(1 - cosine**2, 0) ** 0.5
 
 
-def _learned(knowledge: Knowledge, hunt: Hunt, decoys: np.ndarray, plan: Plan, first: bool) -> Plan:
+def _learned(
+    knowledge: Knowledge, hunt: Hunt, decoys: np.ndarray, plan: Tactics, first: bool
+) -> Tactics:
     """The plan as the decoys amend it."""
     brief = plan.queries < usual_queries(knowledge)
     hunt.pursue(plan._replace(restarts=0))

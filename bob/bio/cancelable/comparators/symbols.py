@@ -86,7 +86,7 @@ def _count_pairs(
     ends: np.ndarray,
     groups: np.ndarray,
     index: int,
-    parts: int,
+    shares: int,
     counts: np.ndarray,
 ) -> None:
     """Each tile of rows meets its partners, one group of them after another."""
@@ -99,7 +99,7 @@ def _count_pairs(
         np.empty(LANES, np.uint32),
     )
     found = np.zeros(min(LANES, len(counts)) * levels, np.int64)
-    for left in range(index * LANES, n, parts * LANES):
+    for left in range(index * LANES, n, shares * LANES):
         width, n_own = min(LANES, n - left), 0
         for lane in range(width):
             n_own += lane == 0 or groups[left + lane] != own[n_own - 1]

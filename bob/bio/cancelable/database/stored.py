@@ -13,7 +13,7 @@ from .._runtime.files import PathLike
 from ..embeddings import Embeddings
 from ..errors import InputError
 from ..readers import read_embeddings
-from ..readers.options import Options
+from ..readers.options import ReadOptions
 from ..readers.trials import read_trials
 from .base import PairedDatabase
 
@@ -60,7 +60,7 @@ class EmbeddingDatabase(PairedDatabase):
         if self._background is not None:
             self._data.require_others(self._background)
         self.name = self._data.name
-        encoding = options.get("encoding", Options.encoding)
+        encoding = options.get("encoding", ReadOptions.encoding)
         self._trials = None if trials is None else read_trials(trials, self._data, encoding)
 
     @property

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingRecipe:
     """How to train an extractor.
 
     Attributes
@@ -30,6 +30,6 @@ class Recipe:
 
 
 RECIPES = {
-    "vein": Recipe("vein", "densenet161", size=228, epochs=120, learning_rate=0.01),
-    "iris": Recipe("iris", "densenet201", size=224, epochs=80, learning_rate=1e-4),
+    "vein": TrainingRecipe("vein", "densenet161", size=228, epochs=120, learning_rate=0.01),
+    "iris": TrainingRecipe("iris", "densenet201", size=224, epochs=80, learning_rate=1e-4),
 }

@@ -14,12 +14,12 @@ from tqdm import tqdm
 from ..errors import InputError
 from . import weights
 from .networks import EMBEDDERS, Embedder
-from .recipes import Recipe
+from .recipes import TrainingRecipe
 from .training_set import TrainingSet
 
 
 def train(
-    recipe: Recipe, data: TrainingSet, output: Path, say: Callable[[str], Any] = print
+    recipe: TrainingRecipe, data: TrainingSet, output: Path, say: Callable[[str], Any] = print
 ) -> None:
     """Train, and write the weights of the epoch with the least validation loss.
 
@@ -44,7 +44,7 @@ def train(
     say(f"Wrote the weights of epoch {best_epoch} to {output}")
 
 
-def first_embedder(recipe: Recipe) -> Embedder:
+def first_embedder(recipe: TrainingRecipe) -> Embedder:
     """The network as it is before training."""
     _seed(recipe, epoch=0)
     try:
@@ -63,14 +63,14 @@ def first_embedder(recipe: Recipe) -> Embedder:
     return embedder
 
 
-def _seed(recipe: Recipe, epoch: int) -> None:
+def _seed(recipe: TrainingRecipe, epoch: int) -> None:
     """Each epoch has a stream of its own, so a checkpoint needs no generator's state."""
     torch.manual_seed(int(np.random.SeedSequence([recipe.seed, epoch]).generate_state(1)[0]))
     torch.backends.cudnn.deterministic = True
 
 
 class _Run:
-    def __init__(self, recipe: Recipe, data: TrainingSet, fresh: bool) -> None:
+    def __init__(self, recipe: TrainingRecipe, data: TrainingSet, fresh: bool) -> None:
         self.recipe, self.data = recipe, data
         kind = EMBEDDERS[recipe.modality]
         self.embedder = first_embedder(recipe) if fresh else kind(recipe.backbone, recipe.size)
@@ -120,8 +120,8 @@ class _Run:
 
     def save(self, path: Path) -> None:
         optimiser = self.optimiser.state_dict()
-        parts = {"model": self.model.state_dict(), "best": self.best, **optimiser["state"]}
-        tensors = {f"{part}/{name}": t for part, own in parts.items() for name, t in own.items()}
+        pieces = {"model": self.model.state_dict(), "best": self.best, **optimiser["state"]}
+        tensors = {f"{piece}/{name}": t for piece, own in pieces.items() for name, t in own.items()}
         notes = {
             "identity": self.identity,
             "losses": self.losses,
@@ -139,13 +139,13 @@ class _Run:
                 f"{path} is from a run that differs in: {', '.join(changed)}. "
                 "Repeat that run's options, or delete the file to start again."
             )
-        parts: dict[str, weights.Tensors] = {}
+        pieces: dict[str, weights.Tensors] = {}
         for full_name, tensor in tensors.items():
-            part, _, name = full_name.partition("/")
-            parts.setdefault(part, {})[name] = tensor
-        weights.fill(self.model, parts.pop("model"), f"{path} is from another network")
-        self.best, self.losses = parts.pop("best"), notes["losses"]
-        state = {int(parameter): own for parameter, own in parts.items()}
+            piece, _, name = full_name.partition("/")
+            pieces.setdefault(piece, {})[name] = tensor
+        weights.fill(self.model, pieces.pop("model"), f"{path} is from another network")
+        self.best, self.losses = pieces.pop("best"), notes["losses"]
+        state = {int(parameter): own for parameter, own in pieces.items()}
         self.optimiser.load_state_dict({"state": state, "param_groups": notes["groups"]})
         if self.scheduler:
             self.scheduler.load_state_dict(notes["scheduler"])

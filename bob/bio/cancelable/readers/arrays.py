@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from . import names
-from .options import Options, check_size
+from .options import ReadOptions, check_size
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Array:
 Arrays = dict[str, Array]
 
 
-def find_embeddings(arrays: Arrays, options: Options) -> str:
+def find_embeddings(arrays: Arrays, options: ReadOptions) -> str:
     """The name of the array that holds the embeddings."""
     if options.embeddings is not None:
         return names.named(list(arrays), options.embeddings, "embeddings")

@@ -10,21 +10,21 @@ from pyarrow import feather
 
 from ..errors import InputError
 from .columns import Table
-from .options import Options, about, check_size
+from .options import ReadOptions, about, check_size
 
 
-def read_parquet(path: Path, options: Options) -> Table:
+def read_parquet(path: Path, options: ReadOptions) -> Table:
     check_size([_declared(path, options)])
     return _table(_load(path))
 
 
-def read_feather(path: Path, options: Options) -> Table:
+def read_feather(path: Path, options: ReadOptions) -> Table:
     data = feather.read_table(path, use_threads=False)
     options.check_columns(data.num_columns)
     return _table(data)
 
 
-def read_parts(folder: Path, files: Sequence[Path], options: Options) -> Table:
+def read_parts(folder: Path, files: Sequence[Path], options: ReadOptions) -> Table:
     """One table from its parts. A folder called ``subject=007`` adds a column of text."""
     values, parts = 0, []
     for file in files:
@@ -49,7 +49,7 @@ def _load(path: Path) -> pa.Table:
         return file.read(use_threads=False)
 
 
-def _declared(path: Path, options: Options) -> int:
+def _declared(path: Path, options: ReadOptions) -> int:
     """The number of values that the file says it holds."""
     metadata = pq.read_metadata(path)
     options.check_columns(metadata.num_columns)

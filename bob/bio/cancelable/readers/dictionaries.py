@@ -7,13 +7,13 @@ import numpy as np
 from ..errors import InputError
 from . import names
 from .arrays import Array, Arrays, matrix_shape
-from .options import Options, check_size
+from .options import ReadOptions, check_size
 
 #: So few matrices are as likely to be the splits of a data set, or the output of several models.
 _FEW = 3
 
 
-def entries_of(arrays: Arrays, options: Options) -> Arrays:
+def entries_of(arrays: Arrays, options: ReadOptions) -> Arrays:
     """The arrays that together are the embeddings, if the file is a dictionary of them."""
     if (pattern := options.embeddings) is not None:
         return {n: a for n, a in arrays.items() if "*" in pattern and fnmatchcase(n, pattern)}
@@ -28,7 +28,7 @@ def entries_of(arrays: Arrays, options: Options) -> Arrays:
     return arrays if len({array.axes[-1] for array in arrays.values()}) == 1 else {}
 
 
-def stack(entries: Arrays, options: Options) -> tuple[Array, Arrays]:
+def stack(entries: Arrays, options: ReadOptions) -> tuple[Array, Arrays]:
     """One matrix, and a column ``key`` with the name of each row's array."""
     rows, widths = zip(*map(matrix_shape, entries.values()), strict=True)
     if len(set(widths)) > 1:

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..results import natural_order
 from . import names
 from .columns import Table, is_text, numbers
-from .options import Options
+from .options import ReadOptions
 
 MOST_LABELS = 16
 """More columns of numbers than this are an embedding."""
@@ -23,7 +23,7 @@ _UNLIKE = 6
 """Robust standard deviations between a feature and a column that is evidently none."""
 
 
-def find_features(table: Table, options: Options) -> list[str]:
+def find_features(table: Table, options: ReadOptions) -> list[str]:
     claimed = [getattr(options, role) for role in names.ROLES if options.labels is None]
     folded = {name.casefold() for name in claimed if name}
     columns = [name for name in table.columns if name.casefold() not in folded]

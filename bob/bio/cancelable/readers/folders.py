@@ -14,14 +14,14 @@ from . import names
 from .arrays import Array, find_embeddings, matrix_shape
 from .arrow import read_parts
 from .containers import open_hdf5, open_npy
-from .options import Options, about, check_size
+from .options import ReadOptions, about, check_size
 from .rows import Rows, label_rows
 from .tables import rows_of_table
 
 _OPENERS = {".npy": open_npy, ".h5": open_hdf5, ".hdf5": open_hdf5}
 
 
-def read_folder(folder: Path, options: Options) -> Rows:
+def read_folder(folder: Path, options: ReadOptions) -> Rows:
     """Read one embedding from each file, in the order of the names: s2 comes before s10."""
     found = _files(folder)
     files = [file for file in found if file.suffix.lower() in _OPENERS]
@@ -70,7 +70,7 @@ def _parts(folder: Path, files: list[Path]) -> list[Path]:
     )
 
 
-def _labels(files: list[Path], options: Options) -> dict[str, np.ndarray]:
+def _labels(files: list[Path], options: ReadOptions) -> dict[str, np.ndarray]:
     shallow, deep = (pick(files, key=lambda file: len(file.parts)) for pick in (min, max))
     if len(deep.parts) == 1 and not options.labelled:
         return dict.fromkeys(("subjects", "samples"), np.array([file.stem for file in files]))
@@ -86,7 +86,7 @@ def _labels(files: list[Path], options: Options) -> dict[str, np.ndarray]:
     }
 
 
-def _subject_level(files: list[Path], shallow: Path, deep: Path, options: Options) -> int:
+def _subject_level(files: list[Path], shallow: Path, deep: Path, options: ReadOptions) -> int:
     levels = len(shallow.parts) - 1
     if options.subjects is not None:
         if options.subjects not in [str(level + 1) for level in range(levels)]:
@@ -101,7 +101,7 @@ def _subject_level(files: list[Path], shallow: Path, deep: Path, options: Option
     return levels - 1
 
 
-def _vector(folder: Path, file: Path, options: Options) -> np.ndarray:
+def _vector(folder: Path, file: Path, options: ReadOptions) -> np.ndarray:
     with about(file), _OPENERS[file.suffix.lower()](folder / file) as arrays:
         array = arrays[find_embeddings(arrays, options)]
         if matrix_shape(array)[0] != 1:

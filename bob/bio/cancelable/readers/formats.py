@@ -12,7 +12,7 @@ from ..errors import MAX_TEMPLATE_LENGTH, InputError
 from .folders import read_folder
 from .kaldi import is_text_archive, read_ark
 from .matching import Side
-from .options import Options, about
+from .options import ReadOptions, about
 from .rows import Rows, rows_of_arrays
 from .sources import CONTAINERS, TABLES, TEXT
 from .streams import kind_of, unpacked
@@ -38,7 +38,7 @@ def read_embeddings(path: PathLike, *, labelled: bool = True, **options: Any) ->
     InputError
         If the file is damaged, ambiguous or over a limit.
     """
-    rows = _read(Path(path), Options(labelled=labelled, **options))
+    rows = _read(Path(path), ReadOptions(labelled=labelled, **options))
     return _data_set(Path(path), rows.vectors, rows)
 
 
@@ -47,7 +47,9 @@ def read_templates(path: PathLike, **options: Any) -> Side:
 
     Returns them with the roles of the labels that the file itself holds, such as ``samples``.
     """
-    rows = _read(Path(path), Options(labelled=False, max_features=MAX_TEMPLATE_LENGTH, **options))
+    rows = _read(
+        Path(path), ReadOptions(labelled=False, max_features=MAX_TEMPLATE_LENGTH, **options)
+    )
     bad = ~np.isfinite(rows.vectors).all(axis=1)
     if bad.any():
         raise InputError(f"{path}: row {bad.argmax()} (counting from 0) holds NaN or infinity.")
@@ -55,7 +57,7 @@ def read_templates(path: PathLike, **options: Any) -> Side:
     return Side(replace(labels, vectors=rows.vectors), set(rows.labels))
 
 
-def _read(path: Path, options: Options) -> Rows:
+def _read(path: Path, options: ReadOptions) -> Rows:
     kind = kind_of(path)
     with about(path):
         path.stat()

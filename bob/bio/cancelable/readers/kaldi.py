@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from ..errors import InputError
 from .columns import Table
-from .options import Options, about, check_size
+from .options import ReadOptions, about, check_size
 from .streams import open_bytes, open_text
 
 _TYPES = {b"FV ": "<f4", b"DV ": "<f8", b"FM ": "<f4", b"DM ": "<f8"}
@@ -32,12 +32,12 @@ def is_text_archive(path: Path) -> bool:
         return bool(re.match(rb"\s*[^\s,;\"]+ +\[\s*[-+.\d]", file.read(_LONGEST_KEY)))
 
 
-def read_ark(path: Path, options: Options) -> Table:
+def read_ark(path: Path, options: ReadOptions) -> Table:
     with open_bytes(path) as file:
         return _table((key, _vector(file, key, options)) for key in iter(lambda: _key(file), ""))
 
 
-def read_scp(path: Path, options: Options) -> Table:
+def read_scp(path: Path, options: ReadOptions) -> Table:
     with open_text(path, options.encoding) as file:
         places = [_place(i, line) for i, line in enumerate(file, 1) if line.strip()]
     return _table(_pointed_at(path, places, options))
@@ -54,7 +54,9 @@ def _place(number: int, line: str) -> tuple[str, str, int]:
     return found[1], found[2], int(found[3] or 0)
 
 
-def _pointed_at(scp: Path, places: list[tuple[str, str, int]], options: Options) -> Iterator[Entry]:
+def _pointed_at(
+    scp: Path, places: list[tuple[str, str, int]], options: ReadOptions
+) -> Iterator[Entry]:
     for name, run in groupby(places, key=lambda place: place[1]):
         tried = Path(name), scp.parent / name, scp.parent / Path(name).name
         archive = next(filter(Path.is_file, tried), None)
@@ -86,7 +88,7 @@ def _key(file: IO[bytes]) -> str:
     return key.decode().removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
 
 
-def _vector(file: IO[bytes], key: str, options: Options) -> np.ndarray:
+def _vector(file: IO[bytes], key: str, options: ReadOptions) -> np.ndarray:
     start = file.read(2)
     if start != b"\0B":
         return _text_vector(start, file, key, options)
@@ -101,7 +103,7 @@ def _vector(file: IO[bytes], key: str, options: Options) -> np.ndarray:
     return np.frombuffer(file.read(length * dtype.itemsize), dtype, count=length)
 
 
-def _text_vector(start: bytes, file: IO[bytes], key: str, options: Options) -> np.ndarray:
+def _text_vector(start: bytes, file: IO[bytes], key: str, options: ReadOptions) -> np.ndarray:
     longest = options.max_features * _BYTES_A_NUMBER
     text = (start + file.readline(longest)).strip()
     if text == b"[":  # A matrix starts on the next line.

@@ -12,19 +12,19 @@ from .arrays import Arrays
 from .columns import Table
 from .joining import join
 from .labels import Labels, are_files, assign_roles, check_count, load_columns
-from .options import Options
+from .options import ReadOptions
 from .sources import CONTAINERS, TABLES
 from .streams import kind_of
 from .text import Cells, read_cells
 
 
 def read_label_list(
-    path: Path, own: Arrays, counts: list[int], options: Options
+    path: Path, own: Arrays, counts: list[int], options: ReadOptions
 ) -> tuple[Labels, str]:
     """The list's labels beside the embeddings' ``own`` columns, and how they were paired."""
     wanted = options.samples
     shared = wanted if wanted in own and not str(wanted).isdigit() else None
-    ours = load_columns(own, counts, Options(samples=shared, labels=path))
+    ours = load_columns(own, counts, ReadOptions(samples=shared, labels=path))
     theirs = _columns(path, ours, counts, replace(options, labelled=True, labels=None), shared)
     rows = len(next(iter(theirs.columns.values())))
     if joined := join(ours, theirs):
@@ -58,7 +58,7 @@ def _merged(ours: Labels, theirs: Labels) -> Labels:
 
 
 def _columns(
-    path: Path, ours: Labels, counts: list[int], options: Options, shared: str | None
+    path: Path, ours: Labels, counts: list[int], options: ReadOptions, shared: str | None
 ) -> Labels:
     def load(arrays: Arrays, sizes: list[int]) -> Labels:
         samples = None if shared and shared not in arrays else options.samples
@@ -78,7 +78,7 @@ def _columns(
     return load(table.arrays(list(table.columns)), [table.rows])
 
 
-def _text(path: Path, ours: Labels, counts: list[int], options: Options) -> Table:
+def _text(path: Path, ours: Labels, counts: list[int], options: ReadOptions) -> Table:
     known = {name for text in ours.columns.values() for name in text.tolist()}
     if kind_of(path) in (".csv", ".tsv"):
         cells = read_cells(path, options, "\t;,")
@@ -107,7 +107,7 @@ def _has_fields(lines: list[str], known: set[str]) -> bool:
     return False
 
 
-def _has_header(cells: Cells, counts: list[int], options: Options) -> bool:
+def _has_header(cells: Cells, counts: list[int], options: ReadOptions) -> bool:
     if options.header is not None and (cells.width > 1 or cells.rows - options.header in counts):
         return options.header
     first = cells.first_row()

@@ -12,7 +12,7 @@ from ..labels import label_text
 from ..protocol import codes
 from . import names
 from .arrays import Array, Arrays
-from .options import Options
+from .options import ReadOptions
 
 Columns = dict[str, np.ndarray]
 
@@ -29,7 +29,7 @@ def as_text(array: Array) -> np.ndarray:
     return label_text(array.load().ravel())
 
 
-def load_columns(arrays: Arrays, counts: Collection[int], options: Options) -> Labels:
+def load_columns(arrays: Arrays, counts: Collection[int], options: ReadOptions) -> Labels:
     """The arrays that have one value for each row, with the roles that the options give them."""
     roles = {
         role: names.named(list(arrays), wanted, role)
@@ -51,7 +51,7 @@ def load_columns(arrays: Arrays, counts: Collection[int], options: Options) -> L
     return Labels(columns, roles)
 
 
-def find_labels(arrays: Arrays, counts: Collection[int], options: Options) -> Labels:
+def find_labels(arrays: Arrays, counts: Collection[int], options: ReadOptions) -> Labels:
     """The labels that a file has. Their number is one of ``counts``."""
     found = load_columns(arrays, counts, options)
     likely = names.usual(arrays, (*names.SUBJECTS, *names.MAYBE_SUBJECTS))
@@ -60,7 +60,7 @@ def find_labels(arrays: Arrays, counts: Collection[int], options: Options) -> La
     return assign_roles(found, options)
 
 
-def assign_roles(labels: Labels, options: Options) -> Labels:
+def assign_roles(labels: Labels, options: ReadOptions) -> Labels:
     """Give the roles that no option gave to the columns that evidently have them."""
     columns, roles = labels.columns, dict(labels.roles)
     if "subjects" not in roles and options.subject_folder is None:

@@ -11,7 +11,7 @@ from ..errors import MAX_ARRAY_VALUES, MAX_FEATURES, InputError
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """The arguments of ``read_embeddings``, whether rows kept their order, and a row's limit."""
 
     embeddings: str | None = None

@@ -11,7 +11,7 @@ import pyarrow as pa
 from ..errors import MAX_ARRAY_VALUES, InputError
 from . import names
 from .columns import Table
-from .options import Options
+from .options import ReadOptions
 from .streams import open_text
 
 _START = re.compile(r"\S")
@@ -19,7 +19,7 @@ _START = re.compile(r"\S")
 Columns = dict[str, list[Any]]
 
 
-def read_json(path: Path, options: Options) -> Table:
+def read_json(path: Path, options: ReadOptions) -> Table:
     with open_text(path, options.encoding) as file:
         text, size = [], 0
         while chunk := file.read(2**22):
@@ -51,7 +51,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _columns(document: Any, options: Options) -> Columns:
+def _columns(document: Any, options: ReadOptions) -> Columns:
     if not isinstance(document, dict):
         rows = [row if isinstance(row, dict) else {"value": row} for row in document]
         return _transposed(rows)
@@ -65,7 +65,7 @@ def _columns(document: Any, options: Options) -> Columns:
     return _transposed([row for key in document for row in _entries(key, document[key])])
 
 
-def _of_fields(document: dict[str, Any], options: Options) -> Columns:
+def _of_fields(document: dict[str, Any], options: ReadOptions) -> Columns:
     """An object whose keys are names of columns, or one record."""
     main = document[options.embeddings or names.usual(document, names.EMBEDDINGS)[0]]
     if _holds(main, dict):

@@ -12,7 +12,7 @@ from .arrays import Array, Arrays, find_embeddings, matrix_shape
 from .dictionaries import entries_of, stack
 from .label_lists import read_label_list
 from .labels import Columns, as_text, find_labels
-from .options import Options, about, check_size
+from .options import ReadOptions, about, check_size
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Rows:
     made_up: tuple[str, ...] = ()
 
 
-def rows_of_arrays(arrays: Arrays, options: Options, *, conventional: bool = True) -> Rows:
+def rows_of_arrays(arrays: Arrays, options: ReadOptions, *, conventional: bool = True) -> Rows:
     """Pick the embeddings and their labels out of a file's arrays."""
     if entries := entries_of(arrays, options):
         matrix, keys = stack(entries, options)
@@ -45,7 +45,7 @@ def rows_of_arrays(arrays: Arrays, options: Options, *, conventional: bool = Tru
     return label_rows(arrays[name], repr(name), others, options, conventional=conventional)
 
 
-def _own_rows(name: str, matrix: Array, others: Arrays, options: Options) -> Rows:
+def _own_rows(name: str, matrix: Array, others: Arrays, options: ReadOptions) -> Rows:
     """The file of ``Embeddings.save``, whose other columns have a role only if an option says."""
     extra = {n.removeprefix(COLUMN_PREFIX): n for n in others if n.startswith(COLUMN_PREFIX)}
     asked = {getattr(options, role) for role in names.ROLES}
@@ -61,7 +61,7 @@ def _own_rows(name: str, matrix: Array, others: Arrays, options: Options) -> Row
 
 
 def label_rows(
-    matrix: Array, where: str, others: Arrays, options: Options, *, conventional: bool = True
+    matrix: Array, where: str, others: Arrays, options: ReadOptions, *, conventional: bool = True
 ) -> Rows:
     """Load a matrix, which was found ``where``, with one sample in each row.
 
@@ -97,7 +97,7 @@ def label_rows(
     return Rows(vectors if layouts[0] == "rows" else vectors.T, labels, origin, columns)
 
 
-def _keyed(others: Arrays, options: Options) -> Options:
+def _keyed(others: Arrays, options: ReadOptions) -> ReadOptions:
     """The keys of a dictionary are its subjects if some have several rows, and name no files."""
     if list(others) != ["key"] or options.subjects or options.subject_folder is not None:
         return options

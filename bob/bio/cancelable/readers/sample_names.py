@@ -92,8 +92,8 @@ class SampleNames:
 
 
 def _tidy(name: str) -> str:
-    parts = canonical_label(name).replace("\\", "/").split("/")
-    return "/".join(part for part in parts if part not in ("", "."))
+    pieces = canonical_label(name).replace("\\", "/").split("/")
+    return "/".join(piece for piece in pieces if piece not in ("", "."))
 
 
 def _path(name: str) -> str:

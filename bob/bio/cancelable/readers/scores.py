@@ -14,13 +14,13 @@ from ..labels import canonical_labels
 from . import names
 from .columns import Table, numbers
 from .containers import npy_array
-from .options import Options, about
+from .options import ReadOptions, about
 from .text import read_cells
 
 _FAILED = r"(?i)^(-?nan|none|)$"
 
 
-class Scores(NamedTuple):
+class ScoreList(NamedTuple):
     """The scores of a file, in which NaN is a failure to acquire."""
 
     non_mated: np.ndarray
@@ -28,11 +28,11 @@ class Scores(NamedTuple):
 
 
 def read_scores(
-    path: PathLike, encoding: str = Options.encoding, tell: Callable[[str], None] | None = None
-) -> Scores:
+    path: PathLike, encoding: str = ReadOptions.encoding, tell: Callable[[str], None] | None = None
+) -> ScoreList:
     """Read a Bob score file: CSV, or four or five columns. ``tell`` hears which were used."""
     with about(Path(path)):
-        cells = read_cells(Path(path), Options(encoding=encoding))
+        cells = read_cells(Path(path), ReadOptions(encoding=encoding))
         header = bool(names.usual(cells.first_row(), ("score",)))
         table = cells.table(header)
         reference, probe, score = _named_columns(table) if header else _numbered_columns(table)
@@ -47,10 +47,10 @@ def read_scores(
         mated = subjects[: table.rows] == subjects[table.rows :]
         if tell:
             tell(f"Read {path}: scores {score!r}, mated where {reference!r} is {probe!r}")
-        return Scores(values[~mated], values[mated])
+        return ScoreList(values[~mated], values[mated])
 
 
-def read_score_list(path: PathLike, encoding: str = Options.encoding) -> np.ndarray:
+def read_score_list(path: PathLike, encoding: str = ReadOptions.encoding) -> np.ndarray:
     """Read an ``.npy`` vector, or a text file with one score on each line."""
     path = Path(path)
     with about(path):
@@ -61,7 +61,7 @@ def read_score_list(path: PathLike, encoding: str = Options.encoding) -> np.ndar
             if np.isinf(values := array.load().ravel().astype(float)).any():
                 raise InputError("it holds an infinite score.")
             return values
-        cells = read_cells(path, Options(encoding=encoding), "\t;")
+        cells = read_cells(path, ReadOptions(encoding=encoding), "\t;")
         table = cells.table(bool(names.usual(cells.first_row(), ("score", "mated", "nonmated"))))
         if cells.width > 1:
             raise InputError(f"it has {cells.width} columns, and a list has one score a line.")

@@ -11,11 +11,11 @@ from . import names
 from .arrays import Array
 from .columns import Table, is_text, numbers
 from .features import MOST_LABELS, find_features, holds_vectors, series
-from .options import Options
+from .options import ReadOptions
 from .rows import Rows, label_rows
 
 
-def rows_of_table(table: Table, options: Options) -> Rows:
+def rows_of_table(table: Table, options: ReadOptions) -> Rows:
     if options.layout == "columns":
         raise InputError("a table has its samples in rows; --layout is for matrices.")
     features = find_features(table, options)
@@ -32,7 +32,7 @@ def rows_of_table(table: Table, options: Options) -> Rows:
     return label_rows(Array.of(X), where, others, replace(options, layout="rows"))
 
 
-def _stacked(table: Table, features: list[str], options: Options) -> np.ndarray:
+def _stacked(table: Table, features: list[str], options: ReadOptions) -> np.ndarray:
     options.check_features(len(features))
     X = np.empty((len(features), table.rows))
     for row, name in zip(X, features, strict=True):
@@ -45,7 +45,7 @@ def _stacked(table: Table, features: list[str], options: Options) -> np.ndarray:
     return X.T
 
 
-def _unpacked(table: Table, name: str, options: Options) -> np.ndarray:
+def _unpacked(table: Table, name: str, options: ReadOptions) -> np.ndarray:
     """The matrix of a column that holds a whole vector in each cell."""
     column = table.columns[name]
     if is_text(column):

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from ..errors import InputError
 from . import names
 from .columns import NUMBER, Table
-from .options import Options, check_size
+from .options import ReadOptions, check_size
 from .streams import open_text
 
 DELIMITERS = "\t;|, "
@@ -77,12 +77,12 @@ class Cells:
         return titles
 
 
-def read_table(path: Path, options: Options) -> Table:
+def read_table(path: Path, options: ReadOptions) -> Table:
     cells = read_cells(path, options)
     return cells.table(cells.starts_with_names() if options.header is None else options.header)
 
 
-def read_cells(path: Path, options: Options, delimiters: str = DELIMITERS) -> Cells:
+def read_cells(path: Path, options: ReadOptions, delimiters: str = DELIMITERS) -> Cells:
     """Read a table that has one of the delimiters, or else a single column."""
     longest = options.max_columns * _CHARACTERS_A_CELL
     csv.field_size_limit(max(csv.field_size_limit(), longest))
@@ -98,7 +98,7 @@ def read_cells(path: Path, options: Options, delimiters: str = DELIMITERS) -> Ce
         return _gathered(head[0], chain(head[1:], rows), width)
 
 
-def _bounded_lines(file: IO[str], most: int, options: Options) -> Iterator[str]:
+def _bounded_lines(file: IO[str], most: int, options: ReadOptions) -> Iterator[str]:
     while line := file.readline(most):
         if len(line) == most:
             raise InputError(

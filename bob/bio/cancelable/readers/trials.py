@@ -9,14 +9,14 @@ from ..embeddings import Embeddings
 from ..errors import InputError
 from ..protocol.trials import Trials
 from .coded_lines import read_coded_lines
-from .options import Options, about
+from .options import ReadOptions, about
 from .sample_names import AMBIGUOUS, MISSING, SampleNames
 from .trial_forms import Entries, listed
 
 MAX_FOLDS = 100
 
 
-def read_trials(path: PathLike, data: Embeddings, encoding: str = Options.encoding) -> Trials:
+def read_trials(path: PathLike, data: Embeddings, encoding: str = ReadOptions.encoding) -> Trials:
     """Read a VoxCeleb, Kaldi or LFW list, or a table of pairs, as rows of ``data``.
 
     No trial is dropped: one whose sample is missing, or whose label contradicts the subjects,

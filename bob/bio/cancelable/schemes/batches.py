@@ -57,9 +57,9 @@ def under_one_key(
         return step(parameters, prepared(slice(0, n_rows)))
     blocks = [slice(start, start + size) for start in range(0, n_rows, size)]
     threads = batching.threads and len(blocks) >= _BLOCKS_PER_THREAD * thread_count()
-    for part in keyed_maps(parameters):
-        if threads or n_rows > part.n_in:
-            part.expect_reuse()
+    for keyed_map in keyed_maps(parameters):
+        if threads or n_rows > keyed_map.n_in:
+            keyed_map.expect_reuse()
     return _gathered(lambda rows: (rows, step(parameters, prepared(rows))), blocks, n_rows, threads)
 
 

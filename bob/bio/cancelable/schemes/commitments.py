@@ -19,7 +19,7 @@ NONCE_BYTES, HASH_BYTES = 16, 32
 _SIGNS = 1 - 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
 
 
-class Candidates(NamedTuple):
+class Decoded(NamedTuple):
     """The decoder's list for each probe, and how well the best codeword agrees with the probe."""
 
     secrets: np.ndarray
@@ -51,12 +51,12 @@ class Lock:
         self.flips = _octets([_flips(token, nonce, code.length) for token in tokens])
         self._salts = _octets([_salt(token, nonce, self.helper) for token in tokens])
 
-    def candidates(self, values: np.ndarray, owners: np.ndarray) -> Candidates:
+    def candidates(self, values: np.ndarray, owners: np.ndarray) -> Decoded:
         """Decode each probe. The secrets are bytes, of shape (probes, PATHS, 4 x words)."""
         secrets = np.empty((len(values), PATHS, self.code.words), np.uint32)
         room = self.code.workspace()
         agreement = _list(values, self.flips, owners, self.helper, self.code.steps, room, secrets)
-        return Candidates(secrets.astype("<u4", copy=False).view(np.uint8), agreement)
+        return Decoded(secrets.astype("<u4", copy=False).view(np.uint8), agreement)
 
     def fits(self, secrets: np.ndarray, owners: np.ndarray) -> np.ndarray:
         """Which of the candidates have the record's hash, of shape (probes, PATHS)."""

@@ -111,8 +111,8 @@ class FuzzyCommitment(Scheme):
             )
         out = np.empty((len(records), len(queries)))
         for left in range(0, len(queries), _PROBES_AT_ONCE):
-            part = slice(left, left + _PROBES_AT_ONCE)
-            out[:, part] = np.reshape(_tried(records, queries[part]), out[:, part].shape)
+            piece = slice(left, left + _PROBES_AT_ONCE)
+            out[:, piece] = np.reshape(_tried(records, queries[piece]), out[:, piece].shape)
         return out
 
     def linkage_scores(self, records: np.ndarray) -> dict[str, np.ndarray]:

@@ -88,8 +88,8 @@ class GaussianMap(KeyedMap):
     def _build(self, stream: Stream) -> np.ndarray:
         vectors = np.empty((self.n_out, self.n_in), np.float32)
 
-        def fill(part: Stream, start: int, count: int) -> None:
-            part.normal_into(vectors[start : start + count])
+        def fill(piece: Stream, start: int, count: int) -> None:
+            piece.normal_into(vectors[start : start + count])
 
         self._in_panels(stream, 1, fill)
         return vectors.T
@@ -99,12 +99,12 @@ class GaussianMap(KeyedMap):
         keys, rows, _ = X.shape
         Y = np.empty((keys, rows, self.n_out), np.float32)
 
-        def fill(part: Stream, start: int, count: int) -> None:
+        def fill(piece: Stream, start: int, count: int) -> None:
             if rows == 1:
-                draws = part.lend(count * self.n_in, np.int16).reshape(keys, -1)
+                draws = piece.lend(count * self.n_in, np.int16).reshape(keys, -1)
                 _project(draws, X[:, 0], start, Y[:, 0])
             else:
-                vectors = part.normal_into(_vectors.array((keys, count, self.n_in), np.float32))
+                vectors = piece.normal_into(_vectors.array((keys, count, self.n_in), np.float32))
                 Y[..., start : start + count] = X @ vectors.swapaxes(1, 2)
 
         self._in_panels(stream, rows, fill)
@@ -177,19 +177,19 @@ class OrthogonalMap(KeyedMap):
 
 def keyed_maps(parameters: Any) -> list[KeyedMap]:
     """The maps among a scheme's parameters."""
-    return [part for part in _parts(parameters) if isinstance(part, KeyedMap)]
+    return [piece for piece in _parts(parameters) if isinstance(piece, KeyedMap)]
 
 
 def size_of(parameters: Any) -> int:
     """The bytes in the arrays and maps that make up a scheme's parameters."""
-    return sum(getattr(part, "nbytes", 0) for part in _parts(parameters))
+    return sum(getattr(piece, "nbytes", 0) for piece in _parts(parameters))
 
 
 def _parts(parameters: Any) -> list[Any]:
     if isinstance(parameters, dict):
         parameters = list(parameters.values())
     if isinstance(parameters, (tuple, list)):
-        return [part for own in parameters for part in _parts(own)]
+        return [piece for own in parameters for piece in _parts(own)]
     return [parameters]
 
 

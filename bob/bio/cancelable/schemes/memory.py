@@ -36,8 +36,8 @@ def remembered(
     elif key_id is None and not entry.reused:
         # A shared key that is used twice will be used many times.
         entry.reused = True
-        for part in keyed_maps(entry.parameters):
-            part.expect_reuse()
+        for keyed_map in keyed_maps(entry.parameters):
+            keyed_map.expect_reuse()
     return entry.parameters
 
 

@@ -13,7 +13,7 @@ from ..protocol import Protocol, dealt
 from .counting import person_groups
 
 
-class Search(NamedTuple):
+class Lookup(NamedTuple):
     """The rows ``probes`` against the rows ``entries``.
 
     ``own`` holds the place of each probe's own entry, and ascends. ``skipped`` holds the range of
@@ -26,20 +26,20 @@ class Search(NamedTuple):
     skipped: np.ndarray
     leads: np.ndarray
 
-    def shares(self, size: int) -> list["Search"]:
+    def shares(self, size: int) -> list["Lookup"]:
         """The same search, for so many probes at a time."""
         starts = range(0, len(self.probes), size)
-        return [Search(self.entries, *(own[i : i + size] for own in self[1:])) for i in starts]
+        return [Lookup(self.entries, *(own[i : i + size] for own in self[1:])) for i in starts]
 
-    def run(self, sides: Sides) -> "Found":
+    def run(self, sides: Sides) -> "LookupResult":
         """``sides`` holds what the comparator takes of the entries and of the probes."""
         arrays = sides.comparator.checked(sides.references, sides.probes)
         found = standings(sides.comparator, *arrays, self.own, self.skipped)
-        return Found(self.probes, self.leads, found)
+        return LookupResult(self.probes, self.leads, found)
 
 
-class Found(NamedTuple):
-    """The result of a :class:`Search`."""
+class LookupResult(NamedTuple):
+    """The result of a :class:`Lookup`."""
 
     probes: np.ndarray
     leads: np.ndarray
@@ -61,11 +61,11 @@ class Gallery:
         if len(np.unique(self._persons[rows])) < 2:
             raise NotAvailable("no rivals: there is only one person")
 
-    def search(self) -> Search:
+    def search(self) -> Lookup:
         """The search of all entries for all probes."""
         return self._search(self.entries, self.probes, self._persons)
 
-    def splits(self, seed: int) -> list[tuple[np.ndarray, Search]]:
+    def splits(self, seed: int) -> list[tuple[np.ndarray, Lookup]]:
         """For a trained scheme without a background: masks of rows to learn from, and searches.
 
         The persons are dealt into thirds. A system that has learned from one third is searched
@@ -80,7 +80,7 @@ class Gallery:
             found.append((third == k, self._search(entries, probes, together)))
         return found
 
-    def searches(self, found: Sequence[Found]) -> Searches:
+    def searches(self, found: Sequence[LookupResult]) -> Searches:
         """The figures of what all shares of the searches have found."""
         n = len(self._subjects)
         own, above, tied, best = (
@@ -97,7 +97,7 @@ class Gallery:
         columns = own, above, tied, best, person_groups(self._persons)
         return Searches(*(column[self.probes] for column in columns))
 
-    def _search(self, entries: np.ndarray, probes: np.ndarray, together: np.ndarray) -> Search:
+    def _search(self, entries: np.ndarray, probes: np.ndarray, together: np.ndarray) -> Lookup:
         """Rows with the same number in ``together`` are not rivals; at -1 they do not lead."""
         entries = entries[together[entries].argsort(kind="stable")]
         places = np.zeros(len(self._subjects), int)
@@ -107,4 +107,4 @@ class Gallery:
             together[entries].searchsorted(together[probes], side) for side in ("left", "right")
         ]
         own = places[self._subjects[probes]]
-        return Search(entries, probes, own, np.column_stack(ends), together[probes] >= 0)
+        return Lookup(entries, probes, own, np.column_stack(ends), together[probes] >= 0)

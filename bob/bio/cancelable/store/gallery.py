@@ -14,7 +14,7 @@ from ..system import Records, System
 from .file import Entry
 from .packing import bits_for, packed, unpacked
 
-Found = tuple[np.ndarray, np.ndarray]
+Best = tuple[np.ndarray, np.ndarray]
 """For each probe, some scores and the names of their subjects."""
 
 _SUBJECTS_AT_ONCE = 8192
@@ -42,7 +42,7 @@ def fused_scores(system: System, entry: Entry, like: np.ndarray, X: np.ndarray) 
     return system.match(records_of([entry], like), system.query(X)).mean(axis=0)
 
 
-class Gallery:
+class LoadedTemplates:
     """Subjects with one template under the shared key are searched as they are packed.
 
     ``bits`` is the size of their symbols, or None where the comparator needs them unpacked.
@@ -67,7 +67,7 @@ class Gallery:
     def __len__(self) -> int:
         return len(self._names) + len(self._shared) + len(self._own)
 
-    def search(self, system_for: Callable[[bytes], System], X: np.ndarray, top: int) -> Found:
+    def search(self, system_for: Callable[[bytes], System], X: np.ndarray, top: int) -> Best:
         """The best ``top`` subjects. ``system_for`` gives the system under a nonce's key."""
         scores, names = np.empty((len(X), 0)), np.empty((len(X), 0), object)
         for more in self._under_shared_key(system_for, X, top):
@@ -86,7 +86,7 @@ class Gallery:
 
     def _under_shared_key(
         self, system_for: Callable[[bytes], System], X: np.ndarray, top: int
-    ) -> Iterator[Found]:
+    ) -> Iterator[Best]:
         if len(self) == len(self._own):
             return
         system, others = system_for(b""), self._shared
@@ -120,7 +120,7 @@ def _names(entries: list[Entry]) -> np.ndarray:
     return np.array([entry.name for entry in entries], object)
 
 
-def _merged(one: Found, other: Found, top: int) -> Found:
+def _merged(one: Best, other: Best, top: int) -> Best:
     scores, names = (np.hstack(both) for both in zip(one, other, strict=True))
     order = np.argsort(-scores, axis=1, kind="stable")[:, :top]
     return np.take_along_axis(scores, order, 1), np.take_along_axis(names, order, 1)

@@ -26,7 +26,7 @@ from ..system.provenance import Provenance
 from ..testing import check_settings, check_system
 from .calibration import Calibration, calibrate
 from .file import Entry, StoreFile, is_absent
-from .gallery import Candidates, Gallery, fused_scores, records_of, searchable_bits
+from .gallery import Candidates, LoadedTemplates, fused_scores, records_of, searchable_bits
 from .packing import RAW, bits_for, packed
 
 DEFAULT_SCHEME = "biohash:length=2048"
@@ -78,7 +78,7 @@ class Store:
         self._own = None if scheme is None else self._agreeing(one_variant(scheme))
         self.calibration, self.keys = Calibration(**header["calibration"]), header["keys"]
         self._shared: System | None = None
-        self._gallery: tuple[Any, Gallery] | None = None
+        self._gallery: tuple[Any, LoadedTemplates] | None = None
 
     @classmethod
     def create(
@@ -169,7 +169,7 @@ class Store:
             version = self._file.version()
             if self._gallery is None or self._gallery[0] != version:
                 self._gallery, bits = None, searchable_bits(self._system, self._header["bits"])
-                self._gallery = version, Gallery(self._file.entries(), self._like, bits)
+                self._gallery = version, LoadedTemplates(self._file.entries(), self._like, bits)
             gallery = self._gallery[1]
         scores, names = gallery.search(partial(self._system_for, key), X, top)
         threshold = self.calibration.search_threshold(len(gallery))

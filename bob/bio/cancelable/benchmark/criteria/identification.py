@@ -6,7 +6,7 @@ from dask.delayed import Delayed
 from ...embeddings import Embeddings
 from ...metrics.estimate import NotAvailable
 from ...metrics.identification import FPIRS
-from ...scoring.gallery import Found, Gallery, Search
+from ...scoring.gallery import Gallery, Lookup, LookupResult
 from ...system import System
 from ...system.graph import Protected
 from ..job import Outcome, not_applicable
@@ -54,12 +54,12 @@ def graph(plan: Plan) -> Delayed | None:
     return guarded(_identification, gallery, plan.note)(plan.systems[0], *found)
 
 
-def _search(search: Search, protected: Protected, data: Embeddings) -> Found:
+def _search(search: Lookup, protected: Protected, data: Embeddings) -> LookupResult:
     entries, X = protected.references[search.entries], data.vectors[search.probes]
     return search.run(protected.system.anew().claimed_sides(entries, X))
 
 
-def _identification(gallery: Gallery, note: str, system: System, *found: Found) -> Outcome:
+def _identification(gallery: Gallery, note: str, system: System, *found: LookupResult) -> Outcome:
     searches, decides = gallery.searches(found), system.info.decides
     estimates = {"rank_1": searches.rank_1()}
     estimates |= searches.at_threshold(ACCEPTED) if decides else searches.at_targets()
