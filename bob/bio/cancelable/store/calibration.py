@@ -27,7 +27,6 @@ ACCEPTED = 0.5
 _EXPECTED_ERRORS = 3  # With none seen in 3 / FMR trials, the rate is below FMR with 95% confidence.
 _ROWS, _DECIDED_ROWS = 8192, 1200
 _TAIL = 0.01
-_CURVE_POINTS = 64
 _LIKELIEST_PAIRS = 3000
 
 
@@ -47,19 +46,17 @@ class Calibration:
     threshold: float
     persons: int
     decay: float  # The rise of the threshold that divides the FMR by e, in the tail.
-    impostors: list[tuple[float, float]]  # Rising thresholds, with the FMR of each.
+    tail: list[tuple[float, float]]  # Thresholds from this one on, and how far ln FMR has fallen.
     mated: list[float]  # Evenly spaced quantiles.
 
     def search_threshold(self, subjects: int) -> float:
         """The threshold at which a search of so many raises a false alarm as rarely as ``fmr``.
 
-        No background resolves ``fmr / subjects``, so the tail is taken to fall exponentially;
-        or as the background's does, where that is slower.
+        Few backgrounds resolve ``fmr / subjects``. From each point of the tail that this one does,
+        the rest is taken to fall exponentially, and the highest result holds.
         """
-        subjects = max(subjects, 1)
-        kept = next(fmr for score, fmr in self.impostors if score >= self.threshold)
-        seen = next(score for score, fmr in self.impostors if fmr <= kept / subjects)
-        return max(self.threshold + self.decay * math.log(subjects), seen)
+        fall = math.log(max(subjects, 1))
+        return max(score + self.decay * (fall - done) for score, done in self.tail if done <= fall)
 
     def fnmr(self, threshold: float | None = None) -> float | None:
         """The FNMR to expect with one enrolled sample; None if the background had no mated pair."""
@@ -160,17 +157,18 @@ def _safe_threshold(tally: Tally, fmr: float) -> float:
 def _calibration(tally: Tally, threshold: float, fmr: float, persons: int) -> Calibration:
     scores, non_mated, mated = tally.scores, tally.non_mated.sum(axis=0), tally.mated.sum(axis=0)
     step = scores[1] - scores[0]
-    edges, rates = np.r_[scores, scores[-1] + step], np.r_[non_mated[::-1].cumsum()[::-1], 0]
-    rates = rates / rates[0]
+    rates = non_mated[::-1].cumsum()[::-1] / non_mated.sum()
     start = int(np.flatnonzero(rates >= max(fmr, _TAIL))[-1]) + 1
     start = min(start, int(np.flatnonzero(rates)[-1]))
     decay = np.average(scores[start:] - scores[start], weights=non_mated[start:]) + step
-    wanted = np.r_[np.geomspace(fmr, rates[rates > 0][-1], _CURVE_POINTS), 0]
-    places = np.union1d(np.searchsorted(-rates, -wanted), edges.searchsorted(threshold))
+    first = int(scores.searchsorted(threshold))
+    resolved = first + np.flatnonzero(rates[first:] * math.comb(persons, 2) >= _EXPECTED_ERRORS)
+    tail = [(threshold, 0.0)] + [
+        (float(scores[i]), math.log(rates[first] / rates[i])) for i in resolved[1:]
+    ]
     shares = (np.arange(1000 * mated.any()) + 0.5) / 1000
     quantiles = scores[np.searchsorted(mated.cumsum(), shares * mated.sum())]
-    curve = list(zip(edges[places].tolist(), rates[places].tolist(), strict=True))
-    return Calibration(fmr, threshold, persons, float(decay), curve, quantiles.tolist())
+    return Calibration(fmr, threshold, persons, float(decay), tail, quantiles.tolist())
 
 
 def _changed(system: System, variant: Variant) -> System:
