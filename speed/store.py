@@ -57,12 +57,14 @@ def subjects() -> Iterator[Row]:
 def enrolment() -> Iterator[Row]:
     """Enrolling ten times the users, against eleven times the time for the few."""
     for keys, few in (("subject", 2000), ("shared", 20_000)):
-        seconds = []
-        for n in (few, few, 10 * few):
-            with tempfile.TemporaryDirectory() as folder:
-                store = _new(Path(folder, "s.db"), 128, "biohash:length=512", keys)
-                seconds.append(once(partial(store.enrol, _rows(n, 128, 0), np.arange(n), _KEY)))
-        yield f"{10 * few:,} users, --keys {keys}", seconds[2], 11 * seconds[1]
+        small, large = (min(_enrolling(keys, n) for _ in range(3)) for n in (few, 10 * few))
+        yield f"{10 * few:,} users, --keys {keys}", large, 11 * small
+
+
+def _enrolling(keys: str, n: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        store = _new(Path(folder, "s.db"), 128, "biohash:length=512", keys)
+        return once(partial(store.enrol, _rows(n, 128, 0), np.arange(n), _KEY))
 
 
 def _new(path: Path, d: int, scheme: str, keys: str) -> Store:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import cached_property, partial
 from hashlib import sha256
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -20,7 +20,7 @@ from ..labels import canonical_label, canonical_labels
 from ..schemes import CONTROLS, Scheme
 from ..schemes.base import canonical_json
 from ..schemes.catalogue import Variant, one_variant
-from ..schemes.inputs import as_matrix, rows_by_key_id, whole
+from ..schemes.inputs import as_matrix, whole
 from ..system import System
 from ..system.provenance import Provenance
 from ..testing import check_settings, check_system
@@ -33,7 +33,7 @@ DEFAULT_SCHEME = "biohash:length=2048"
 MAX_TOP = 1000
 
 _CALIBRATION_KEYS = 8
-_SUBJECTS_AT_ONCE = 8192
+_SUBJECTS_AT_ONCE = 512  # More would outlive the young generations of the garbage collector.
 _PUBLIC = Key.from_seed(0)
 
 SchemeWord = str | type[Scheme] | Variant
@@ -132,7 +132,7 @@ class Store:
         """Add a template of each row to its subject, who is enrolled if new. All, or else none."""
         X = self._rows(X)
         self._require_master(key)
-        groups = iter(sorted(_rows_by_subject(subjects, len(X)).items()))
+        groups = _rows_by_subject(subjects, len(X))
         with self._file.transaction(write=True):
             revoked = self._file.revoked()
             while some := list(islice(groups, _SUBJECTS_AT_ONCE)):
@@ -142,7 +142,7 @@ class Store:
         """Whether each row is the subject that it claims to be. ``key`` may be their token."""
         X, fingerprint = self._rows(X), key.fingerprint
         master, scores = fingerprint == self._header["key_fingerprint"], np.full(len(X), np.nan)
-        claims = _rows_by_subject(subjects, len(X))
+        claims = dict(_rows_by_subject(subjects, len(X)))
         with self._file.transaction():
             entries = [self._file.entry(name) for name in claims]
         for (name, rows), entry in zip(claims.items(), entries, strict=True):
@@ -235,7 +235,7 @@ class Store:
         return system
 
     def _enrolled(
-        self, groups: list[tuple[str, list[int]]], X: np.ndarray, key: Key, revoked: set[bytes]
+        self, groups: list[tuple[str, np.ndarray]], X: np.ndarray, key: Key, revoked: set[bytes]
     ) -> Iterator[Entry]:
         shared = []
         for name, rows in groups:
@@ -250,7 +250,7 @@ class Store:
             entry = Entry(name, nonce, system.scheme.key.fingerprint, 0, RAW, b"")
             yield self._extended(old or entry, system.enrol(X[rows]).values)
         if shared:
-            everyone = [row for _, rows, _ in shared for row in rows]
+            everyone = np.concatenate([rows for _, rows, _ in shared])
             values = self._system_for(key, b"").enrol(X[everyone]).values
             bits, start = self._bits(values), 0
             content = packed(values, bits)
@@ -315,11 +315,15 @@ def _derived(key: Key, salt: bytes, nonce: bytes) -> Key:
     return Key(key.derive(b"store\0" + salt + nonce))
 
 
-def _rows_by_subject(subjects: ArrayLike, n_rows: int) -> dict[str, list[int]]:
+def _rows_by_subject(subjects: ArrayLike, n_rows: int) -> Iterator[tuple[str, np.ndarray]]:
+    """In order of name, as the file's index is, and one subject at a time."""
     labels = canonical_labels(subjects)
     if labels.shape != (n_rows,) or (labels == "").any():
         raise InputError(f"subjects must be a list with a name for each of the {n_rows:,} rows.")
-    return rows_by_key_id(labels.tolist(), n_rows)
+    order = labels.argsort(kind="stable")
+    names = labels[order]
+    ends = [*(np.flatnonzero(names[1:] != names[:-1]) + 1).tolist(), n_rows]
+    return ((str(names[start]), order[start:end]) for start, end in pairwise([0, *ends]))
 
 
 def _reach(scores: np.ndarray, threshold: float) -> np.ndarray:
