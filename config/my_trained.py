@@ -7,7 +7,8 @@ from bob.bio.cancelable import Scheme
 
 class Discriminant(Scheme):
     def fit(self, X, y):
-        self.lda_ = LinearDiscriminantAnalysis(n_components=24).fit(self.prepare(X), y)
+        rows = self.prepare(X).astype(float)
+        self.lda_ = LinearDiscriminantAnalysis(n_components=24).fit(rows, y)
         return self
 
     def draw(self, stream, n_features):

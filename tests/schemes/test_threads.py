@@ -41,7 +41,7 @@ def test_results_keep_their_order_and_the_earliest_error_is_raised():
 
 def test_a_forked_child_has_threads_of_its_own():
     code = (
-        "import os, threading; from bob.bio.cancelable import compute;"
+        "import os, threading; from bob.bio.cancelable._runtime import compute;"
         "compute.thread_count = compute._cores = lambda: 2;"
         "meet = lambda: compute.in_threads(threading.Barrier(2).wait, [60, 60]);"
         "meet(); child = os.fork(); print(sorted(meet()), flush=True); child and os.wait()"

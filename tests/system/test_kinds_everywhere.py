@@ -29,7 +29,8 @@ WORDS = {"normal": "", "stolen": "stolen-token"}
 
 
 def unit(X):
-    return X / np.linalg.norm(X, axis=1, keepdims=True)
+    """Rounded to float32 once, as the package does: a discriminant would magnify a difference."""
+    return np.float32(X / np.linalg.norm(X.astype(float), axis=1, keepdims=True))
 
 
 def by_hand(file, scenario, claimed=False, data=DATA, others=OTHERS):
@@ -39,7 +40,7 @@ def by_hand(file, scenario, claimed=False, data=DATA, others=OTHERS):
     drawn = {label: scheme.parameters(128, label) for label in set(labels)}
     if file == "my_trained.py":
         lda = LinearDiscriminantAnalysis(n_components=24)
-        X = lda.fit(unit(others.vectors), others.subjects).transform(X)
+        X = lda.fit(unit(others.vectors).astype(float), others.subjects).transform(X)
     scores = np.empty((len(X), len(X)))
     for i, j in np.ndindex(scores.shape):
         own, other = drawn[labels[i]], drawn[labels[i if claimed else j]]
