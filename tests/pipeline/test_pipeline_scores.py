@@ -51,6 +51,19 @@ def test_the_pipeline_gives_the_benchmarks_scores(bob, shared, name):
     assert Path("det.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_the_pipeline_gives_the_benchmarks_scores_on_synthetic_data(bob, name):
+    DATA.save("data.npz")
+    write_database("'data.npz'")
+    run_benchmark(DATA, [name], Options(attacks=False, scores=Path("scores")))
+    for scenario, word in WORDS.items():
+        bob(f"bio pipeline simple db.py {name} {word}")
+        scores = split("results/scores-dev.csv", sort=True)
+        theirs = split(f"scores/synthetic-small/{name}-{scenario}.csv", sort=True)
+        assert [len(side) for side in scores] == [45, 150]
+        assert all(map(np.array_equal, scores, theirs))
+
+
 def test_every_client_gives_the_same_file(bob, examples):
     words = "bio pipeline simple my_database.py mlp-hash per-sample-keys"
     bob(f"{words} -o default")
