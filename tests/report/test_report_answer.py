@@ -58,6 +58,7 @@ def test_the_best_is_marked_only_when_every_paired_interval_excludes_zero(thousa
     eers = {f"s{i}": n / 1000 for i, n in enumerate(thousandths)}
     close = [f"s{i}" for i, n in enumerate(thousandths) if n - min(thousandths) <= reach]
     results = race((reach + 0.5) / 1000, **eers)
+    results.runs[0]["repeats"] = 3
     assert marks(results) == dict.fromkeys(close, "best" if len(close) == 1 else "tied")
     assert ("choose" in said(results)) == (len(close) == 1)
 
@@ -68,11 +69,11 @@ def test_differences_from_the_best_of_another_run_mark_nothing():
     assert "no paired interval shows that it is the best" in said(merged)
 
 
-def test_a_narrow_lead_under_one_key_is_said_to_be_so():
-    results = race(a=0.02, b=0.026)
-    assert (marks(results), "--repeats settles" in said(results)) == ({"a": "best"}, True)
+def test_a_narrow_lead_under_one_key_is_a_tie():
+    results = race(a=0.02, b=0.026, c=0.029)
+    assert (marks(results), "--repeats may" in said(results)) == ({"a": "tied", "b": "tied"}, True)
     results.runs[0]["repeats"] = 5
-    assert "--repeats" not in said(results)
+    assert (marks(results), "--repeats" in said(results)) == ({"a": "best"}, False)
 
 
 def test_one_scheme_alone_is_not_the_best():

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..measures import measure
 from ..results import BASELINE
 from .checks import checks, misreading
-from .ranking import by_accuracy, leaders, narrow_lead
+from .ranking import by_accuracy, leaders, under_one_key
 from .verdicts import NOT_ASSESSED, Verdict, attacks_run, inversion, linkage
 from .view import View
 from .wording import joined, sentence
@@ -67,14 +67,14 @@ def _choice(view: View) -> str:
     if len(eers) == 1:
         return f"{view.name(first)} has an EER of {figures}."
     if len(best) == 1:
-        doubt = " (a narrow lead under one key; --repeats settles it)" * narrow_lead(view)
-        return f"For accuracy on this data, choose {view.name(first)}{doubt}: its EER is {figures}."
+        return f"For accuracy on this data, choose {view.name(first)}: its EER is {figures}."
     lowest = f"{view.name(first)} has the lowest EER, {figures}"
     if view.error(first):
         return f"{lowest}, but it failed."
     if not best:
         return f"{lowest}, but no paired interval shows that it is the best."
-    return f"{lowest}, but this data cannot tell it from {_some(view, best[1:])}."
+    hint = " under one key; --repeats may" * under_one_key(view)
+    return f"{lowest}, but this data cannot tell it from {_some(view, best[1:])}{hint}."
 
 
 def _smaller(view: View) -> str:

@@ -34,17 +34,12 @@ def leaders(view: View) -> list[str]:
             return []
         if abs(paired.value - (eers[scheme] - eers[first])) > _ROUNDING:
             return []
-        if paired.low <= 0:
+        # Resampling persons cannot see how much keys differ, so one key must lead by more.
+        if paired.low <= (paired.value / 2 if under_one_key(view) else 0):
             found.append(scheme)
     return found
 
 
-def narrow_lead(view: View) -> bool:
-    """Whether, under a single key, some scheme trails by less than its interval is wide.
-
-    Resampling persons cannot see how much keys differ.
-    """
-    if any(run.get("repeats", 1) > 1 for run in view.runs):
-        return False
-    trailing = (view.measured(s, "stolen", "eer_minus_best") for s in list(by_accuracy(view))[1:])
-    return any((f.value or 0) < (f.high or 0) - (f.low or 0) for f in trailing if f)
+def under_one_key(view: View) -> bool:
+    """Whether any of the runs had no repeats."""
+    return any(run.get("repeats", 1) == 1 for run in view.runs)
