@@ -19,7 +19,7 @@ from .._runtime.bob_command import require_use
 from ..comparators import Comparator, EqualSymbols
 from ..errors import InputError
 from ..keys import Key
-from .batches import Step, batching_of, under_many_keys, under_one_key
+from .batches import Batching, Step, under_many_keys, under_one_key
 from .inputs import as_matrix, as_records, called_by_scikit_learn, flag, rows_by_key_id, unit_rows
 from .memory import remembered
 from .stream import Stream
@@ -256,8 +256,7 @@ class Scheme(TransformerMixin, BaseEstimator):
             )
         purpose = self._purpose(d)
         groups = {} if key_ids is None else rows_by_key_id(key_ids, n)
-        kind: type = type(self)
-        batching = batching_of(kind, in_order)
+        batching = Batching.of(self, in_order)
 
         def prepared(rows: slice | list[int]) -> np.ndarray:
             return self.prepare(X[rows], range(n)[rows] if isinstance(rows, slice) else rows)

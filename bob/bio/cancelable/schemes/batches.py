@@ -2,8 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -38,12 +37,11 @@ class Batching(NamedTuple):
     side_by_side: bool
     threads: bool
 
-
-@lru_cache(maxsize=256)
-def batching_of(kind: type, in_order: bool) -> Batching:
-    """``in_order`` is for work that draws from one stream, which threads cannot share."""
-    tuned = kind if issubclass(kind, SideBySide) else SideBySide
-    return Batching(tuned.rows_at_once, SideBySide in kind.__bases__, not in_order)
+    @classmethod
+    def of(cls, scheme: object, in_order: bool) -> Self:
+        """``in_order`` is for work that draws from one stream, which threads cannot share."""
+        tuned = scheme if isinstance(scheme, SideBySide) else SideBySide
+        return cls(tuned.rows_at_once, SideBySide in type(scheme).__bases__, not in_order)
 
 
 def under_one_key(

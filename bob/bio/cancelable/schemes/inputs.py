@@ -2,7 +2,7 @@
 
 import numbers
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -82,7 +82,7 @@ def as_records(result: Any, n_rows: int, method: str, stored: bool = True) -> np
 
     A dictionary of arrays becomes a structured array, whose fields have the same names.
     """
-    if isinstance(result, dict) and result:
+    if isinstance(result, Mapping) and result:
         arrays = {str(name): _rows_of(value, n_rows, method) for name, value in result.items()}
         records = np.empty(n_rows, [(name, a.dtype, a.shape[1:]) for name, a in arrays.items()])
         for name, array in arrays.items():
