@@ -53,8 +53,10 @@ def trials() -> Iterator[Row]:
         without, own = (
             command(f"{words} {more}", folder) for more in ("-o a", "-o b --trials trials.txt")
         )
+        beyond, idle = own[1] - data.vectors.nbytes / 1e9, command("bio cancelable -h", folder)[1]
         yield (
-            f"the command, {own[1]:.2f} GB; on the paper's pairs, {without[1]:.2f} GB",
+            f"the command, {beyond:.2f} GB beyond the data, of which Bob's start is {idle:.2f} GB; "
+            "beside the paper's pairs",
             own[0],
             without[0],
         )

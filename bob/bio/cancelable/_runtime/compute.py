@@ -1,7 +1,9 @@
 """Compiled kernels, the threads that run them, and those threads' memory."""
 
+import ctypes
 import math
 import os
+import platform
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -52,6 +54,12 @@ class Scratch(threading.local):
         """An empty array, which this thread's next one may overwrite."""
         fits = math.prod(shape) * np.dtype(dtype).itemsize <= len(self._room)
         return np.ndarray(shape, dtype, self._room if fits else None)
+
+
+def release_memory() -> None:
+    """Return freed memory to the system. glibc keeps it for the thread that took it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @cache

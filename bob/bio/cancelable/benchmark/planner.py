@@ -14,8 +14,9 @@ from ..embeddings import Embeddings
 from ..errors import WriteError, describe
 from ..metrics import Tally
 from ..protocol import Protocol
+from ..scenarios import STOLEN
 from ..system import Records, System
-from ..system.graph import Protected, protecting
+from ..system.graph import Protected, protected_at_once, protecting
 from .design import Design
 from .job import Job, Outcome
 
@@ -102,6 +103,13 @@ class Plan:
         job, data = self.job, self.design.data
         keys = int(np.clip(_DRAWS_PER_CHUNK // data.vectors.shape[1] ** 2, 16, 4096))
         system = guarded(_first)(system, *self.awaited)
+        if (
+            job.scenario == STOLEN
+            and job.variant
+            and job.variant.built_in
+            and len(rows) == len(data)
+        ):
+            return guarded(protected_at_once, job.seed)(system, self.planner.data)
         return protecting(
             system, self.planner.data, data.subjects, rows, job.scenario, keys, job.seed, guarded
         )

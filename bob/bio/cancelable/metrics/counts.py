@@ -29,7 +29,9 @@ class Counts(NamedTuple):
             if not np.isfinite(values).all():
                 raise InputError(f"{name}[{np.isfinite(values).argmin()}] is NaN or infinite.")
             sides.append(np.unique(values, return_counts=True))
-        scores = np.union1d(sides[0][0], sides[1][0])
+        scores = np.concatenate([sides[0][0], sides[1][0]])
+        scores.sort(kind="stable")  # It merges the two runs, and union1d would copy them twice.
+        scores = np.delete(scores, np.flatnonzero(scores[1:] == scores[:-1]))
         counts = np.zeros((2, len(scores)), np.int64)
         for row, (values, occurrences) in zip(counts, sides, strict=True):
             row[np.searchsorted(scores, values)] = occurrences

@@ -24,7 +24,7 @@ def min_dcf(non_mated: ArrayLike, mated: ArrayLike, prior: float) -> float:
     0.25
     """
     rates = ErrorRates(Counts.of(non_mated, mated))
-    return float((_weights(prior) @ [rates.fmr, rates.fnmr]).min())
+    return _least(_weights(prior), rates.fmr, rates.fnmr)[1]
 
 
 def detection_costs(tally: Tally) -> dict[str, Estimate]:
@@ -71,16 +71,21 @@ def _weights(prior: float) -> np.ndarray:
     return np.array([1 - prior, prior]) / min(prior, 1 - prior)
 
 
+def _least(weights: np.ndarray, fmr: np.ndarray, fnmr: np.ndarray) -> tuple[int, float]:
+    """Where the cost is least, and that cost."""
+    costs = weights[0] * fmr
+    costs += weights[1] * fnmr
+    return int(costs.argmin()), float(costs.min())
+
+
 def _least_cost(tally: Tally, prior: float) -> Estimate:
     """The interval joins those of the two rates at the best threshold.
 
     That threshold often accepts no impostor at all, of which resampling would be too sure.
     """
     rates, weights = ErrorRates(tally.counts), _weights(prior)
-    costs = weights @ [rates.fmr, rates.fnmr]
-    best = int(costs.argmin())
-    value = float(costs[best])
-    doubt = value - (weights @ [rates.fmr[1:], rates.fnmr[:-1]]).min()
+    best, value = _least(weights, rates.fmr, rates.fnmr)
+    doubt = value - _least(weights, rates.fmr[1:], rates.fnmr[:-1])[1]
     there = rates_at(tally, np.r_[tally.counts.scores, np.inf][best]).estimates
     if min(tally.persons) < MIN_PERSONS:
         return Estimate(value, note=TOO_FEW).noting(tally.binning_note(doubt))

@@ -1,6 +1,6 @@
 """The paper's mutual information: Gaussian, between principal components."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +50,11 @@ def reduce_embeddings(embeddings: np.ndarray, components: int = COMPONENTS) -> R
     if not lengths.all():
         raise InputError(f"Row {lengths.argmin()} of embeddings is all zeros.")
     distinct = len({hash(row.tobytes()) for row in embeddings})
-    return Reduced(_principal_components(embeddings, 1 / lengths, components), distinct)
+    width, blocks = _principal_components(embeddings, 1 / lengths, components)
+    U = np.empty((len(embeddings), width))
+    for rows, block in blocks:
+        U[rows] = block
+    return Reduced(U, distinct)
 
 
 def mutual_information_of(
@@ -65,17 +69,23 @@ def mutual_information_of(
     owners = np.arange(len(U)) if subjects is None else np.asarray(subjects)
     if len(templates) != len(U) or owners.shape != (len(U),):
         raise InputError("embeddings, templates and subjects must have the same number of rows.")
-    V = _principal_components(templates, np.ones(len(U)), components)
-    needed = int(np.ceil(_SAMPLES_PER_COMPONENT * (U.shape[1] + V.shape[1])))
+    width, blocks = _principal_components(templates, np.ones(len(U)), components)
+    needed = int(np.ceil(_SAMPLES_PER_COMPONENT * (U.shape[1] + width)))
     if reduced.distinct_rows < max(needed, 2):
         raise NotAvailable(
-            f"too few samples: {U.shape[1]} + {V.shape[1]} components need {max(needed, 2)} "
+            f"too few samples: {U.shape[1]} + {width} components need {max(needed, 2)} "
             f"different samples, and there are {reduced.distinct_rows}"
         )
-    value = _information(U.T @ V)
+    pairings = [np.arange(len(U)), *_mismatches(owners)]
+    correlations = np.zeros((len(pairings), U.shape[1], width))
+    for rows, V in blocks:
+        for total, partners in zip(correlations, pairings, strict=True):
+            met = U[partners[rows]]
+            met[partners[rows] < 0] = 0
+            total += met.T @ V
+    value, *floors = map(_information, correlations)
     if np.isinf(value):
         raise NotAvailable("unbounded: the templates give part of the embedding exactly")
-    floors = [_information(U[a].T @ V[b]) for a, b in _mismatches(owners)]
     if not floors or np.isinf(floors).any():
         return Estimate(value, note="too few subjects for a floor")
     return Estimate(value, floor=float(np.mean(floors)))
@@ -90,26 +100,33 @@ def _check(name: str, rows: np.ndarray) -> None:
         raise NotAvailable(f"too large: {name} have over {MAX_FEATURES:,} rows and columns")
 
 
-def _principal_components(rows: np.ndarray, scales: np.ndarray, count: int) -> np.ndarray:
-    """Orthonormal columns that span the leading components of the scaled, centred rows."""
+def _principal_components(
+    rows: np.ndarray, scales: np.ndarray, count: int
+) -> tuple[int, Iterable[tuple[slice, np.ndarray]]]:
+    """Orthonormal columns that span the leading components of the scaled, centred rows.
+
+    Gives their number, and their values for a few of the rows at a time.
+    """
     n, d = rows.shape
-    starts = range(0, n, _ROWS_AT_ONCE)
+    places = [slice(i, i + _ROWS_AT_ONCE) for i in range(0, n, _ROWS_AT_ONCE)]
 
     def blocks(mean: np.ndarray | float) -> Iterator[np.ndarray]:
-        for i in starts:
-            block = rows[i : i + _ROWS_AT_ONCE] * scales[i : i + _ROWS_AT_ONCE, None]
+        for own in places:
+            block = rows[own] * scales[own, None]
             block -= mean
             yield block
 
     mean = np.sum([block.sum(axis=0) for block in blocks(0)], axis=0) / n
     if n < d:
         centred = np.vstack(list(blocks(mean)))
-        return _leading(centred @ centred.T, count, n * (mean @ mean))[1]
+        columns = _leading(centred @ centred.T, count, n * (mean @ mean))[1]
+        return columns.shape[1], [(slice(n), columns)]
     scatter = np.zeros((d, d))
     for block in blocks(mean):
         scatter += block.T @ block
     variances, axes = _leading(scatter, count, n * (mean @ mean))
-    return np.vstack([block @ (axes / np.sqrt(variances)) for block in blocks(mean)])
+    axes = axes / np.sqrt(variances)
+    return len(variances), zip(places, (block @ axes for block in blocks(mean)), strict=True)
 
 
 def _leading(scatter: np.ndarray, count: int, offset: float) -> tuple[np.ndarray, np.ndarray]:
@@ -126,8 +143,11 @@ def _information(correlations: np.ndarray) -> float:
     return float(abs(np.log(unexplained).sum()) / 2)
 
 
-def _mismatches(subjects: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Pairings of rows in which each subject, as a whole, meets another of about its size."""
+def _mismatches(subjects: np.ndarray) -> Iterator[np.ndarray]:
+    """Pairings in which each subject, as a whole, meets another of about its size.
+
+    Each gives for every template the row of the embedding that it meets, or -1.
+    """
     _, first, inverse, sizes = np.unique(
         subjects, return_index=True, return_inverse=True, return_counts=True
     )
@@ -145,4 +165,6 @@ def _mismatches(subjects: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]
         partner[order] = np.roll(order, 1)
         others = partner[inverse]
         rows = np.flatnonzero(rank < sizes[others])
-        yield rows, by_subject[starts[others[rows]] + rank[rows]]
+        partners = np.full(len(subjects), -1, np.int32)
+        partners[by_subject[starts[others[rows]] + rank[rows]]] = rows
+        yield partners

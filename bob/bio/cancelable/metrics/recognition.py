@@ -53,10 +53,11 @@ class ErrorRates:
     def __init__(self, counts: Counts) -> None:
         self.counts = counts
         self.n_non_mated, self.n_mated = counts.totals()
-        self._refused = np.concatenate([[0], np.cumsum(counts.non_mated)])
-        self._missed = np.concatenate([[0], np.cumsum(counts.mated)])
-        self.fmr = (self.n_non_mated - self._refused) / self.n_non_mated
-        self.fnmr = self._missed / self.n_mated
+        self.fmr, self.fnmr = np.zeros((2, len(counts.scores) + 1))
+        np.cumsum(counts.non_mated[::-1], out=self.fmr[-2::-1])
+        np.cumsum(counts.mated, out=self.fnmr[1:])
+        self.fmr /= self.n_non_mated
+        self.fnmr /= self.n_mated
 
     def eer(self) -> float:
         i = self._eer_index()
@@ -128,8 +129,9 @@ class ErrorRates:
 
     def _summed_gap(self, i: int) -> float:
         """``bob.measure`` sums its rates score by score, and that rounding settles a tie."""
-        fmr = np.cumsum(np.r_[1, np.full(self._refused[i], -1 / self.n_non_mated)])[-1]
-        fnmr = np.cumsum(np.r_[0, np.full(self._missed[i], 1 / self.n_mated)])[-1]
+        refused, missed = self.counts.non_mated[:i].sum(), self.counts.mated[:i].sum()
+        fmr = np.cumsum(np.r_[1, np.full(refused, -1 / self.n_non_mated)])[-1]
+        fnmr = np.cumsum(np.r_[0, np.full(missed, 1 / self.n_mated)])[-1]
         return abs(fmr - fnmr)
 
 

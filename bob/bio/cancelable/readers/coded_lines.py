@@ -79,7 +79,8 @@ def read_coded_lines(path: Path, encoding: str) -> CodedLines:
                 )
     tidy = pc.utf8_trim_whitespace(known.texts()).dictionary_encode()
     starts = np.cumsum(np.concatenate(widths))
-    return CodedLines(tidy.dictionary, np.asarray(tidy.indices).take(np.concatenate(codes)), starts)
+    indices = np.asarray(tidy.indices)
+    return CodedLines(tidy.dictionary, np.concatenate([indices.take(own) for own in codes]), starts)
 
 
 def _blocks(file: IO[str]) -> Iterator[str]:

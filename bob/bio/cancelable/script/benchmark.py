@@ -139,7 +139,9 @@ def benchmark(
     inputs = [*data, background, reading.get("labels"), settings["trials"]]
     with results_folder(output, inputs, write_scores):
         kind = None if settings["trials"] or settings["split"] else settings["pairs"]
-        datasets = [read_data(name, reading, kind) for name in data or ["synthetic-small"]]
+        names = data or ["synthetic-small"]
+        # Sorted here, so that the rows are not also held in the file's order.
+        datasets = [read_data(name, reading, kind).by_subject() for name in names]
         others = background and read_data(background, for_background(reading), None)
         scores = output / "scores" if write_scores else None
         settings["encoding"] = reading.get("encoding", Options.encoding)

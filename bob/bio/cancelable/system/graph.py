@@ -11,7 +11,7 @@ from .._runtime.clock import working_time
 from .._runtime.compute import one_thread_each
 from .._runtime.dask_tasks import task
 from ..comparators import Sides
-from ..scenarios import Scenario
+from ..scenarios import STOLEN, Scenario
 from .cycle import System
 from .records import Records
 
@@ -52,6 +52,14 @@ def protecting(
     return make_task(_gather, len(subjects), key_ids)(*chunks)
 
 
+def protected_at_once(seed: int, fitted: System, data: Any) -> Protected:
+    """Every row under one key, by a scheme that batches its own work and leaves ``data`` alone.
+
+    Neither the rows nor their templates are copied, as they are in chunks.
+    """
+    return _protected(np.arange(len(data.vectors)), data.vectors, None, STOLEN, seed, fitted)
+
+
 def _protect(
     rows: np.ndarray,
     key_ids: np.ndarray | None,
@@ -60,9 +68,20 @@ def _protect(
     fitted: System,
     data: Any,
 ) -> Protected:
+    return _protected(rows, data.vectors[rows], key_ids, scenario, seed, fitted)
+
+
+def _protected(
+    rows: np.ndarray,
+    X: np.ndarray,
+    key_ids: np.ndarray | None,
+    scenario: Scenario,
+    seed: int,
+    fitted: System,
+) -> Protected:
     # Rounding at near-ties must not depend on the worker: a new system remembers no keys, and
     # BLAS gets one thread. A key for each sample needs no BLAS, and may use every core.
-    system, X = fitted.anew(), data.vectors[rows]
+    system = fitted.anew()
     with one_thread_each() if scenario.recognises else nullcontext():
         start = working_time()
         references = system.enrol(X, key_ids, [seed, rows[0]])
