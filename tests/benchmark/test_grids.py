@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import time
+from functools import partial, update_wrapper
 from itertools import accumulate
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from grid_settings import BOB, OWN, configure
 from threadpoolctl import threadpool_limits
 
 from bob.bio.cancelable._runtime import grid
-from bob.bio.cancelable.benchmark import Options, run_benchmark
+from bob.bio.cancelable.benchmark import Options, planner, run_benchmark
 from bob.bio.cancelable.embeddings import Embeddings
 from bob.bio.cancelable.synthetic import population
 from bob.bio.cancelable.system import graph
@@ -39,13 +40,15 @@ def test_any_workers_give_the_same_results_even_if_one_is_killed():
 
 @pytest.mark.parametrize("client", ["single-threaded", "threads"])
 def test_few_jobs_hold_their_templates_at_once(client, monkeypatch):
-    events, gather = [], graph._gather
+    events = []
 
-    def noted(*chunks):
+    def noted(function, *arguments):
         events.append(1)
-        return gather(*chunks)
+        return function(*arguments)
 
-    monkeypatch.setattr(graph, "_gather", noted)
+    for module, name in ((graph, "_gather"), (planner, "protected_at_once")):
+        function = getattr(module, name)
+        monkeypatch.setattr(module, name, update_wrapper(partial(noted, function), function))
     options = Options(attacks=False, repeats=8)
     with threadpool_limits(2):
         run_benchmark(
@@ -73,21 +76,21 @@ def test_a_changed_input_is_never_served_an_old_figure(tmp_path, monkeypatch):
         run_benchmark(
             data, [scheme], options, parts=tmp_path, progress=lambda n, _: counts.append(n)
         )
-        return counts[0]  # Of three jobs: the baseline, the scheme and the control.
+        return counts[0]  # Of the baseline, the control, and the scheme under four keys.
 
-    assert [resumed(), resumed(), resumed(scheme="biohash:length=64")] == [0, 3, 2]
-    assert resumed(seed=1) == resumed(pairs="all") == 0
+    assert [resumed(), resumed(), resumed(scheme="biohash:length=64")] == [0, 6, 2]
+    assert resumed(seed=4) == resumed(pairs="all") == 0
     assert resumed(Embeddings.create(DATA.name, DATA.vectors[:, ::-1], DATA.subjects)) == 0
     assert resumed(Embeddings.create(DATA.name, DATA.vectors, DATA.subjects[::-1])) == 0
     own = tmp_path / "own.py"
     own.write_text(Path(OWN).read_text())
-    assert [resumed(scheme=str(own)), resumed(scheme=str(own))] == [2, 3]
+    assert [resumed(scheme=str(own)), resumed(scheme=str(own))] == [2, 6]
     own.write_text(own.read_text().replace("margin=0.5", "margin=0.50001"))
     assert resumed(scheme=str(own)) == 2
     for damage in (lambda _: "{", lambda _: '{"estimates": []}', lambda t: t.replace("0.", "1.")):
         for part in tmp_path.glob("*.json"):
             part.write_text(damage(part.read_text()))
-        assert [resumed(), resumed()] == [0, 3]
+        assert [resumed(), resumed()] == [0, 6]
     monkeypatch.setattr("bob.bio.cancelable.benchmark.parts._our_code", lambda: "a later release")
     assert resumed() == 0
 

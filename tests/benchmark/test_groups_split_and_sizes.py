@@ -118,3 +118,21 @@ def test_a_mistake_is_named_before_any_work(bob, words, message):
     with_columns(SMALL, one=["dev"] * 720, cased=["f", "F", "m"] * 240).save("d.npz")
     bob(f"{QUICK} d.npz {words}", fails=message)
     assert not Path("results").exists()
+
+
+def test_spare_keys_enter_the_paired_interval_and_no_figure():
+    each = [figures(SMALL, ["rand-hash"], seed=seed) for seed in range(4)]
+    eers = np.array([found["rand-hash", "eer", ""].value for found in each])
+    lost = each[0]["rand-hash", "eer_minus_baseline", ""]
+    assert lost.value == pytest.approx(eers[0] - each[0]["unprotected", "eer", ""].value)
+    assert lost.high - lost.value >= 1.96 * eers.std(ddof=1)
+    assert ("rand-hash", "eer_sd_over_keys", "") not in each[0]
+    mean = figures(SMALL, ["rand-hash"], repeats=2)["rand-hash", "eer", ""]
+    assert mean.value == pytest.approx(eers[:2].mean())
+
+
+def test_one_scheme_under_one_key_and_two_labels_does_not_differ():
+    found = figures(SMALL, ["biohash", "biohash:length=128"])
+    for label in ("biohash", "biohash:length=128"):
+        behind = found[label, "eer_minus_best", ""]
+        assert (behind.value, behind.low, behind.high) == (0, 0, 0)

@@ -6,16 +6,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from paired_simulation import coverage, runs_of
 from scipy.stats import ttest_1samp
 
 import bob.measure
-from bob.bio.cancelable import BioHash, Key, metrics
+from bob.bio.cancelable import BioHash, Key, RandHash, metrics
 from bob.bio.cancelable.errors import InputError
 from bob.bio.cancelable.metrics import Estimate, Measured, Tally
 from bob.bio.cancelable.metrics.resampled_rates import ResampledRates
 from bob.bio.cancelable.metrics.resampling import weights
-from bob.bio.cancelable.protocol import Pairs
-from bob.bio.cancelable.scoring import tally
 from bob.bio.cancelable.synthetic import population
 
 seeds, sizes, ties = st.integers(0, 10**6), st.integers(6, 30), st.sampled_from([2, 7, 300])
@@ -161,23 +160,31 @@ def test_a_difference_equals_bob_measure_and_survives_json(seed, persons, levels
     assert metrics.difference("fmr_gap", [a], [b]).value is None
 
 
-def test_one_scheme_under_two_keys_rarely_differs():
-    data, rng = population(), np.random.default_rng(0)
+@pytest.mark.parametrize("cls", [BioHash, RandHash])
+def test_one_scheme_under_two_keys_rarely_differs(cls):
+    data, keys = population(), [Key.from_seed(seed) for seed in range(80)]
+    runs = runs_of(map(cls, keys), data)
+    assert 0.93 <= coverage(runs, "eer") <= 0.975
+    short = runs_of((BioHash(key, length=32) for key in keys[:4]), data)
+    assert metrics.difference("eer", short, runs[:4], averaged=1).low > 0
 
-    def run(length):
-        scheme = BioHash(key=Key(rng.bytes(32)), length=length).fit(data.vectors)
-        bits = scheme.transform(data.vectors)
-        return metrics.measure_rates(tally(scheme.comparator, bits, bits, Pairs(data.subjects)))
 
-    runs = [run(128) for _ in range(60)]
-    found = [metrics.difference("eer", [a], [b]) for i, a in enumerate(runs) for b in runs[:i]]
-    assert 0.92 <= np.mean([each.low <= 0 <= each.high for each in found]) < 0.99
-    assert metrics.difference("eer", [run(32)], runs[:1]).low > 0
+def under_keys(*eers):
+    return [Measured({"eer": Estimate(eer)}, {"eer": [0.0] * 400}) for eer in eers]
 
 
 def test_keys_that_differ_for_all_persons_give_students_interval():
-    eers = np.array([0.1, 0.14, 0.12, 0.2])
-    runs = [Measured({"eer": Estimate(eer)}, {"eer": [0.0] * 400}) for eer in eers]
-    found = metrics.difference("eer", runs, runs[:1])
+    eers, others = np.array([[0.1, 0.14, 0.12, 0.2], [0.1, 0.11, 0.13, 0.12]])
+    found = metrics.difference("eer", under_keys(*eers), under_keys(0.1))
     assert found.value == pytest.approx(0.04)
     assert found[1:3] == pytest.approx(ttest_1samp(eers - 0.1, 0).confidence_interval())
+    found = metrics.difference("eer", under_keys(*eers), under_keys(*others))
+    assert found[1:3] == pytest.approx(ttest_1samp(eers - others, 0).confidence_interval())
+    with pytest.raises(InputError, match="the same keys"):
+        metrics.difference("eer", under_keys(*eers), under_keys(*others[:2]))
+
+
+def test_spare_keys_widen_the_interval_and_leave_the_value():
+    found = metrics.difference("eer", under_keys(0.2, 0.1, 0.14, 0.12), under_keys(0.1), averaged=1)
+    assert found.value == pytest.approx(0.1)
+    assert found.high - found.value > 1.96 * np.std([0.2, 0.1, 0.14, 0.12], ddof=1)

@@ -58,7 +58,6 @@ def test_the_best_is_marked_only_when_every_paired_interval_excludes_zero(thousa
     eers = {f"s{i}": n / 1000 for i, n in enumerate(thousandths)}
     close = [f"s{i}" for i, n in enumerate(thousandths) if n - min(thousandths) <= reach]
     results = race((reach + 0.5) / 1000, **eers)
-    results.runs[0]["repeats"] = 3
     assert marks(results) == dict.fromkeys(close, "best" if len(close) == 1 else "tied")
     assert ("choose" in said(results)) == (len(close) == 1)
 
@@ -67,13 +66,6 @@ def test_differences_from_the_best_of_another_run_mark_nothing():
     merged = Results.merge([race(a=0.02, b=0.05), race(c=0.021, d=0.06)])
     assert marks(merged) == {}
     assert "no paired interval shows that it is the best" in said(merged)
-
-
-def test_a_narrow_lead_under_one_key_is_a_tie():
-    results = race(a=0.02, b=0.026, c=0.029)
-    assert (marks(results), "--repeats may" in said(results)) == ({"a": "tied", "b": "tied"}, True)
-    results.runs[0]["repeats"] = 5
-    assert (marks(results), "--repeats" in said(results)) == ({"a": "best"}, False)
 
 
 def test_one_scheme_alone_is_not_the_best():

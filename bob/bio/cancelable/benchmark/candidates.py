@@ -21,10 +21,12 @@ class Candidate:
     """A variant on one data set.
 
     For a user's scheme, ``digest`` identifies its code and ``behaviour`` whatever that calls. If
-    it cannot run or breaks the contract, ``error`` says so, and it gets no figure.
+    it cannot run or breaks the contract, ``error`` says so, and it gets no figure. It is
+    ``ranked`` if it gives scores and is no control.
     """
 
     variant: Variant
+    ranked: bool = False
     digest: str = ""
     behaviour: str = ""
     error: str = ""
@@ -38,20 +40,20 @@ def candidate(variant: Variant, design: Design) -> Candidate:
     try:
         if bits is not None and variant.cls not in CONTROLS:
             variant = _sized(variant, design, bits)
+        digest = "" if variant.built_in else fingerprint(variant)
+        system = _fitted(variant, design)
         if variant.built_in:
             if variant.parameters:
-                variant.build(Key.from_seed(0)).parameters(data.vectors.shape[1])
-            return Candidate(variant)
-        digest = fingerprint(variant)
-        system = _fitted(variant, design)
+                system.scheme.parameters(data.vectors.shape[1])
+            return Candidate(variant, variant.cls not in CONTROLS and not system.info.decides)
         check_system(system, data.vectors)
         few = witness(system)
         scores = system.match(
             system.enrol(data.vectors[:4], seed=0), system.query(data.vectors[:4])
         )
-        return Candidate(variant, digest, fingerprint([few, scores]))
+        return Candidate(variant, not system.info.decides, digest, fingerprint([few, scores]))
     except (Exception, SystemExit) as error:
-        if variant.built_in and isinstance(error, InputError):
+        if variant.built_in and (variant.parameters or bits) and isinstance(error, InputError):
             raise InputError(f"{variant.label} on {data.name}: {error}") from error
         return Candidate(variant, error=describe(error))
 

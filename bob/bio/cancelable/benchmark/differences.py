@@ -22,20 +22,22 @@ def differences(dataset: str, schemes: dict[str, Runs]) -> Iterator[Figure]:
     metrics = [name for name in baseline.estimates if name.startswith(_RANKED) or name in _GAPS]
     for scenario in SCENARIOS.values():
         rivals = {
-            label: [o for job, o in runs if job.scenario == scenario and not job.attack]
+            label: [(job, o) for job, o in runs if job.scenario == scenario and not job.attack]
             for label, runs in schemes.items()
             if label not in (BASELINE, *CONTROLS)
         }
+        shown = {label: [o for job, o in runs if not job.spare] for label, runs in rivals.items()}
+        every = {label: [outcome for _, outcome in runs] for label, runs in rivals.items()}
         for metric in metrics:
-            means = {label: _mean(metric, outcomes) for label, outcomes in rivals.items()}
+            means = {label: _mean(metric, outcomes) for label, outcomes in shown.items()}
             known = {label: mean for label, mean in means.items() if mean is not None}
             best = min(known, key=known.__getitem__, default="")
             for label in known:
-                own, figure = rivals[label], partial(Figure, dataset, label, scenario.name)
-                lost = difference(metric, own, [baseline] * len(own))
-                yield figure(f"{metric}_minus_baseline", *lost)
+                figure = partial(Figure, dataset, label, scenario.name)
+                minus = partial(difference, metric, every[label], averaged=len(shown[label]))
+                yield figure(f"{metric}_minus_baseline", *minus([baseline]))
                 if metric not in _GAPS:
-                    behind = difference(metric, own, rivals[best]).noting(f"the best is {best}")
+                    behind = minus(every[best]).noting(f"the best is {best}")
                     yield figure(f"{metric}_minus_best", *behind)
 
 

@@ -13,13 +13,17 @@ from ..schemes.catalogue import Variant
 
 @dataclass(frozen=True)
 class Job:
-    """One scheme, or the baseline if ``variant`` is None, in one scenario under one seed."""
+    """One scheme, or the baseline if ``variant`` is None, in one scenario under one seed.
+
+    A ``spare`` job gives no figure. It shows paired differences how much keys differ.
+    """
 
     dataset: str
     variant: Variant | None
     scenario: Scenario
     seed: int
     attack: bool = False
+    spare: bool = False
 
     @property
     def label(self) -> str:

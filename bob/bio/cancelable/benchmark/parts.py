@@ -46,7 +46,7 @@ def part_name(job: Job, options: Options, inputs: list[Any]) -> str:
     """Identify a job by its scheme, scenario, seed, options and code, and its ``inputs``."""
     chosen = [getattr(options, name) for name in (_OF_ATTACKS if job.attack else _OF_OTHER_JOBS)]
     # As bytes, since the fingerprint of a text includes any file of that name.
-    facts = ascii([job.label, job.scenario.name, job.seed, job.attack]).encode()
+    facts = ascii([job.label, job.scenario.name, job.seed, job.attack, job.spare]).encode()
     return fingerprint([facts, chosen, inputs, _our_code()])[:40]
 
 

@@ -13,6 +13,7 @@ from .._runtime.dask_tasks import execute
 from .._runtime.files import PathLike
 from ..embeddings import Embeddings
 from ..errors import InputError
+from ..metrics.paired import FEWEST_KEYS
 from ..results import Results
 from ..scenarios import NORMAL, PER_SAMPLE, SCENARIOS, STOLEN
 from ..schemes import Scheme
@@ -75,7 +76,9 @@ def run_benchmark(
             name = part_name(job, options, [*inputs, own and (own.digest, own.behaviour)])
             if own and own.error:
                 outcomes[number] = Outcome(error=own.error)
-            elif (job.attack or options.scores is None) and (saved := store.load(name)):
+            elif (job.attack or job.spare or options.scores is None) and (
+                saved := store.load(name)
+            ):
                 outcomes[number] = saved
             else:
                 graphs.append(_graph(planner, job))
@@ -115,6 +118,9 @@ def _jobs(design: Design, candidates: list[Candidate]) -> Iterator[tuple[Job, Ca
                 yield Job(name, own.variant, scenario, seed), own
                 if options.attacks and scenario in (STOLEN, PER_SAMPLE):
                     yield Job(name, own.variant, scenario, seed, attack=True), own
+        if own.ranked and STOLEN.name in options.scenarios:
+            for seed in range(options.seed + options.repeats, options.seed + FEWEST_KEYS):
+                yield Job(name, own.variant, STOLEN, seed, spare=True), own
 
 
 def _graph(planner: Planner, job: Job) -> Delayed:

@@ -49,7 +49,7 @@ def add_outcomes(
             first = [(job, outcome) for job, outcome in runs if job.seed == runs[0][0].seed]
             error = next((outcome.error for _, outcome in runs if outcome.error), "")
             results.schemes.append(_scheme_info(first, error, digests.get(label, "")))
-            results.figures += _figures(info, label, runs)
+            results.figures += _figures(info, label, [run for run in runs if not run[0].spare])
             results.curves += [
                 Curve(info.name, label, job.scenario.name, kind, columns)
                 for job, outcome in first

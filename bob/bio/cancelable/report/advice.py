@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..measures import measure
 from ..results import BASELINE
 from .checks import checks, misreading
-from .ranking import by_accuracy, leaders, under_one_key
+from .ranking import by_accuracy, leaders
 from .verdicts import NOT_ASSESSED, Verdict, attacks_run, inversion, linkage
 from .view import View
 from .wording import joined, sentence
@@ -73,8 +73,7 @@ def _choice(view: View) -> str:
         return f"{lowest}, but it failed."
     if not best:
         return f"{lowest}, but no paired interval shows that it is the best."
-    hint = " under one key; --repeats may" * under_one_key(view)
-    return f"{lowest}, but this data cannot tell it from {_some(view, best[1:])}{hint}."
+    return f"{lowest}, but this data cannot tell it from {_some(view, best[1:])}."
 
 
 def _smaller(view: View) -> str:

@@ -34,12 +34,6 @@ def leaders(view: View) -> list[str]:
             return []
         if abs(paired.value - (eers[scheme] - eers[first])) > _ROUNDING:
             return []
-        # Resampling persons cannot see how much keys differ, so one key must lead by more.
-        if paired.low <= (paired.value / 2 if under_one_key(view) else 0):
+        if paired.low <= 0:
             found.append(scheme)
     return found
-
-
-def under_one_key(view: View) -> bool:
-    """Whether any of the runs had no repeats."""
-    return any(run.get("repeats", 1) == 1 for run in view.runs)

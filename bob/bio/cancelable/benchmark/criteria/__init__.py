@@ -31,10 +31,13 @@ CRITERIA = (
     score_file,
 )
 
+PAIRED = (error_rates, groups)
+"""Those whose figures have paired differences, which is all that a spare job needs."""
+
 
 def measured(plan: Plan) -> Delayed:
     """A graph whose result is the outcome of every criterion."""
-    nodes = (criterion.graph(plan) for criterion in CRITERIA)
+    nodes = (criterion.graph(plan) for criterion in (PAIRED if plan.job.spare else CRITERIA))
     return guarded(_combine)(*(node for node in nodes if node is not None))
 
 
