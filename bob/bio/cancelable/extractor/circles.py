@@ -13,11 +13,17 @@ import numpy as np
 _RAYS, _SAMPLES_A_RAY = 96, 3
 ANGLES = 2 * np.pi * (np.arange(_RAYS) + 0.5) / _RAYS
 """Clockwise from three o'clock."""
+DOWN = np.degrees(np.arcsin(np.sin(ANGLES)))
+"""Degrees below the horizontal."""
 _DIRECTIONS = np.exp(1j * ANGLES)
 _SIDES = np.stack([_DIRECTIONS.real < 0, _DIRECTIONS.real > 0])
 _OVERLAP = 4
 """Rays that are sampled twice, so that filters need not wrap around."""
-_BLACK = 16
+_TURN = 2 * np.pi / (_RAYS * _SAMPLES_A_RAY)
+BLACK = 16
+_SLANT = 3
+"""Lids and lashes cross the rays at a slant. An edge counts half if it is this many times steeper
+along a ray than across it."""
 _UNSEEN = 0.1
 """How much edge a circle is credited with behind a glint, a lash or the image's border."""
 
@@ -61,13 +67,8 @@ class Boundary(NamedTuple):
     """The rise in log brightness that counts as half an edge. No rise counts as more than one."""
     reach: float
     """How far the centre may be from where it is expected."""
-    slant: float = 3
-    """Lids and lashes cross the rays at a slant. An edge counts half if it is this many times
-    steeper along a ray than across it."""
     clumps: float = 0
     """Pixels with less than this share of their surroundings' brightness are taken for lashes."""
-    pull: float = 0
-    """How many rays the expected centre is worth, which matters where lids hide most."""
 
 
 def pixels_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -78,7 +79,26 @@ def pixels_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def log_brightness(image: np.ndarray) -> np.ndarray:
     """A scale on which contrast does not depend on the lighting, nor explode near black."""
-    return np.log(image.astype(np.float32) + _BLACK)
+    return np.log(image.astype(np.float32) + BLACK)
+
+
+def fine_directions() -> np.ndarray:
+    """A column of directions, several for each ray, and beyond a full turn at both ends."""
+    samples = np.arange(-_OVERLAP * _SAMPLES_A_RAY, (_RAYS + _OVERLAP) * _SAMPLES_A_RAY)
+    return np.exp(1j * _TURN * (samples + 0.5))[:, None]
+
+
+def per_ray(samples: np.ndarray, overlap: int = 0) -> np.ndarray:
+    """The mean for each ray of what was sampled in the :func:`fine_directions`."""
+    size = samples.shape[1], _RAYS + 2 * _OVERLAP
+    means = cv2.resize(samples, size, interpolation=cv2.INTER_AREA)
+    return means[_OVERLAP - overlap : _OVERLAP + _RAYS + overlap]
+
+
+def closed(samples: np.ndarray, width: float, step: float) -> np.ndarray:
+    """Such samples, ``step`` apart along each direction, without dark lines up to so wide."""
+    shape = [2 * round(width / spacing / 2) + 1 for spacing in (_TURN, step)]
+    return cv2.morphologyEx(samples, cv2.MORPH_CLOSE, np.ones(shape, np.uint8))
 
 
 class Rays:
@@ -98,8 +118,8 @@ class Rays:
         self.grey, self.seen, across, self.slope = (
             array[_OVERLAP:-_OVERLAP] for array in (grey, seen, *slopes)
         )
-        rise = self.slope * boundary.blur * np.sqrt(2 * np.pi) / (self.grey + _BLACK)
-        facing = self.slope**2 / (self.slope**2 + (boundary.slant * across) ** 2 + 1e-6)
+        rise = self.slope * boundary.blur * np.sqrt(2 * np.pi) / (self.grey + BLACK)
+        facing = self.slope**2 / (self.slope**2 + (_SLANT * across) ** 2 + 1e-6)
         self.edges = rise / (abs(rise) + boundary.contrast) * facing * self.seen
 
     def circles(self) -> list[Scored]:
@@ -140,41 +160,28 @@ class Rays:
 
     def _sample(self, layers: np.ndarray) -> list[np.ndarray]:
         """Both layers along the rays, without the lashes."""
-        turn = 2 * np.pi / (_RAYS * _SAMPLES_A_RAY)
-        samples = np.arange(-_OVERLAP * _SAMPLES_A_RAY, (_RAYS + _OVERLAP) * _SAMPLES_A_RAY)
-        points = self.centre + np.exp(1j * turn * (samples + 0.5))[:, None] * self.radii
+        boundary, points = self.boundary, self.centre + fine_directions() * self.radii
         grey, seen = cv2.split(pixels_at(layers, points))
-
-        def closed(width: float) -> np.ndarray:
-            shape = [2 * round(width / spacing / 2) + 1 for spacing in (turn, self.step)]
-            return cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones(shape, np.uint8))
-
-        if self.boundary.clumps:
-            clear = grey + _BLACK > self.boundary.clumps * (closed(3 * self.boundary.lash) + _BLACK)
+        if boundary.clumps:
+            around = closed(grey, 3 * boundary.lash, self.step)
+            clear = grey + BLACK > boundary.clumps * (around + BLACK)
             seen = seen * cv2.erode(clear.astype(np.uint8), np.ones((3, 7), np.uint8))
-        size = len(self.radii), _RAYS + 2 * _OVERLAP
-        return [
-            cv2.resize(layer, size, interpolation=cv2.INTER_AREA)
-            for layer in (closed(self.boundary.lash), seen)
-        ]
+        return [per_ray(own, _OVERLAP) for own in (closed(grey, boundary.lash, self.step), seen)]
 
 
-def fit(layers: np.ndarray, boundary: Boundary, circle: Circle, expected: complex) -> Scored:
+def fit(layers: np.ndarray, boundary: Boundary, circle: Circle) -> Scored:
     """The circle through the edges near a first guess, heeding ever fewer that are far off."""
     design = np.column_stack([_DIRECTIONS.real, _DIRECTIONS.imag, np.ones(_RAYS)])
-    prior = np.diag([boundary.pull, boundary.pull, 0]) + 1e-3 * np.eye(3)
     span = np.exp(7 * boundary.blur)
     for _ in range(2):
         rays = Rays(layers, boundary, circle.centre, circle.radius / span, circle.radius * span)
         radii, strength = rays.steepest()
-        gaps, wanted = radii / circle.radius - 1, (expected - circle.centre) / circle.radius
+        gaps = radii / circle.radius - 1
         move = np.zeros(3)
         for tolerance in np.array([4, 3.2, 2.6, 2, 2]) * boundary.blur:
             near = (1 - ((gaps - design @ move) / tolerance) ** 2).clip(0) ** 2
             weighted = design.T * near * strength**2 * np.maximum(boundary.weights, 0.03)
-            move = np.linalg.solve(
-                weighted @ design + prior, weighted @ gaps + prior @ (wanted.real, wanted.imag, 0)
-            )
+            move = np.linalg.solve(weighted @ design + 1e-3 * np.eye(3), weighted @ gaps)
         circle = Circle.at(
             circle.centre + circle.radius * complex(*move[:2]), circle.radius * (1 + move[2])
         )

@@ -9,8 +9,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from .circles import ANGLES, Boundary, Circle, Rays, Scored, fit, log_brightness, pixels_at
+from .circles import ANGLES, DOWN, Boundary, Circle, Rays, Scored, fit, log_brightness, pixels_at
 from .eye_image import WIDTH, EyeImage, disc
+from .limbus import placed
 
 _PUPIL_RADII = np.geomspace(0.02, 0.28, 18) * WIDTH
 _LIMBUS_RADII = (0.08 * WIDTH, 0.48 * WIDTH)
@@ -21,21 +22,18 @@ _CANDIDATES = 10
 # Each circle scores up to 1. A plain pupil makes up for a faint limbus, and the other way round.
 _LEAST_PUPIL, _LEAST_LIMBUS, _LEAST_SUM = 0.2, 0.15, 0.8
 
-# Degrees below the horizontal. The upper lid hides more than the lower.
-_DOWN = np.degrees(np.arcsin(np.sin(ANGLES)))
+# The upper lid hides more than the lower.
 _PUPIL = Boundary(
-    np.interp(_DOWN, [-50, -10], [0.2, 1]), blur=0.06, lash=0.17, contrast=0.07, reach=0.3
+    np.interp(DOWN, [-50, -10], [0.2, 1]), blur=0.06, lash=0.17, contrast=0.07, reach=0.3
 )
 _LIMBUS = Boundary(
-    np.interp(_DOWN, [-45, -10, 35, 70], [0, 1, 1, 0]),
+    np.interp(DOWN, [-45, -10, 35, 70], [0, 1, 1, 0]),
     blur=0.025,
     lash=0.05,
     contrast=0.03,
     reach=0.15,
     clumps=0.75,
 )
-_KNOWN_LIMBUS = _LIMBUS._replace(blur=0.028, contrast=0.015, slant=1.5, pull=0.15)
-"""Once the ring is chosen, fainter edges may help to place it."""
 
 
 class SegmentationError(ValueError):
@@ -133,10 +131,10 @@ def _pupil(layers: np.ndarray, spot: Circle) -> Scored | None:
     score, guess = max(rays.circles())
     if score < _LEAST_PUPIL:
         return None
-    score, pupil = fit(layers, _PUPIL, guess, guess.centre)
-    middle = np.percentile(_levels(layers, pupil, 0.1, 0.4)[_DOWN > -20], 25)
-    rim = np.median(_levels(layers, pupil, 0.55, 0.8)[_DOWN > -20])
-    contrast = np.median(_levels(layers, pupil, 1.15, 1.4)[_DOWN > -20]) - rim
+    score, pupil = fit(layers, _PUPIL, guess)
+    middle = np.percentile(_levels(layers, pupil, 0.1, 0.4)[DOWN > -20], 25)
+    rim = np.median(_levels(layers, pupil, 0.55, 0.8)[DOWN > -20])
+    contrast = np.median(_levels(layers, pupil, 1.15, 1.4)[DOWN > -20]) - rim
     # A dark iris is a dark disc too, but has a darker middle. And little is darker than a pupil.
     hollow = max(float(rim - middle) - 0.05, 0)
     darker = np.mean(log_brightness(layers[::4, ::4, 0]) < rim - 0.3 * contrast)
@@ -159,7 +157,7 @@ def _limbus(layers: np.ndarray, pupil: Circle) -> Scored | None:
     def unevenness(ring: Circle) -> float:
         width = 1 - pupil.radius / ring.radius
         outer_half = _levels(layers, ring, 1 - 0.5 * width, 1 - 0.12 * width)
-        return float(np.ptp(np.percentile(outer_half[(_DOWN > -5) & (_DOWN < 45)], [15, 85])))
+        return float(np.ptp(np.percentile(outer_half[(DOWN > -5) & (DOWN < 45)], [15, 85])))
 
     def likeness(scored: Scored) -> float:
         score, ring = scored
@@ -170,7 +168,7 @@ def _limbus(layers: np.ndarray, pupil: Circle) -> Scored | None:
     score, ring = max(rings, key=likeness)
     if score < _LEAST_LIMBUS:
         return None
-    limbus = fit(layers, _KNOWN_LIMBUS, ring, pupil.centre)[1]
+    limbus = placed(layers, ring, pupil)
     if abs(limbus.centre - pupil.centre) + pupil.radius > 0.95 * limbus.radius:
         return None
     return score - max(unevenness(limbus) - 0.3, 0) / 2, limbus

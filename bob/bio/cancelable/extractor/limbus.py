@@ -1,0 +1,128 @@
+"""Placing a limbus that is faint and soft, once it is roughly known.
+
+The steepest point of such an edge is lost in the iris's texture. So each path across it is compared
+with a soft step in every place and of several widths, under Gaussian noise that is textured on the
+iris's side and smooth on the sclera's. Lengths are shares of the radius, and brightness is a share
+of the path's mean.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.sparse import csr_array
+
+from .circles import ANGLES, BLACK, DOWN, Circle, closed, fine_directions, per_ray, pixels_at
+
+_DEPTHS = np.linspace(-0.15, 0.15, 25)
+"""Where a path is sampled, from the circle outwards."""
+_SHIFTS = np.linspace(-0.12, 0.12, 49)
+_WIDTHS = np.geomspace(0.045, 0.14, 4)
+_MOVES = np.stack(np.meshgrid(*[np.linspace(-0.09, 0.09, 19)] * 3), -1).reshape(-1, 3)
+"""The changes of x, y and radius that are tried."""
+_WEIGHTS = np.interp(DOWN, [-57, -9, 18, 66], [0, 1, 1, 0])
+
+_OFF_CENTRE = 0.035
+"""The deviation of the limbus's centre from the pupil's, which counts where lids hide most."""
+_UNEVEN_CONTRAST = 0.2
+_DEGREES_OF_FREEDOM = 10
+_INDEPENDENT = 0.3
+"""Neighbouring paths share their texture, so each is worth this much of an observation."""
+
+
+class _Models(NamedTuple):
+    """For each width and shift a step, and what its noise needs. The last model has no step."""
+
+    steps: np.ndarray
+    precisions: np.ndarray
+    log_determinants: np.ndarray
+
+
+def placed(layers: np.ndarray, rough: Circle, pupil: Circle) -> Circle:
+    """The mean of the circles near a rough one, each weighed by how probable it is."""
+    profiles, trust = _paths(layers, rough)
+    evidence = _INDEPENDENT * _evidence(profiles, trust) * trust
+    log_odds = _crossings() @ evidence.reshape(len(_WIDTHS), -1).T
+    apart = abs(_MOVES[:, :2] @ [1, 1j] - (pupil.centre - rough.centre) / rough.radius)
+    log_odds -= (apart[:, None] / _OFF_CENTRE) ** 2 / 2
+    x, y, growth = np.average(_MOVES, 0, np.exp(log_odds - log_odds.max()).sum(axis=1))
+    return Circle.at(rough.centre + rough.radius * complex(x, y), rough.radius * (1 + growth))
+
+
+def _paths(layers: np.ndarray, circle: Circle) -> tuple[np.ndarray, np.ndarray]:
+    """The brightness along each path, without lashes and glints, and how far to trust it.
+
+    Paths bend towards the corners of the eye, so that those beside a lid do not run into it.
+    """
+    radii, rays = 1 + np.linspace(*_DEPTHS[[0, -1]], 2 * len(_DEPTHS) - 1), fine_directions()
+    bent = rays.real + 1j * (0.1 + (rays.imag - 0.1) * radii**-1.5)
+    grey, seen = cv2.split(
+        pixels_at(layers, circle.centre + circle.radius * radii * bent / abs(bent))
+    )
+    step = radii[1] - radii[0]
+    clear = grey + BLACK > 0.75 * (closed(grey, 0.25, step) + BLACK)
+    seen = seen * cv2.erode(clear.astype(np.uint8), np.ones((3, 13), np.uint8)) + 1e-3
+    sums, shares = (
+        per_ray(cv2.GaussianBlur(layer, (0, 0), 0.8, sigmaY=2.3))[:, ::2].astype(float)
+        for layer in ((closed(grey, 0.02, step) + BLACK) * seen, seen)
+    )
+    levels = sums / shares
+    # A path that starts far darker or brighter than the others starts on a lid.
+    start = np.log(levels[:, :6].mean(axis=1))
+    oddness = (start - np.median(start[_WEIGHTS > 0.5])) / 0.3
+    trust = _WEIGHTS * shares.mean(axis=1) / (1 + oddness**2)
+    return levels / levels.mean(axis=1, keepdims=True) - 1, trust
+
+
+def _evidence(profiles: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """Shape (widths x shifts, paths): the log odds for a step, or 0 if a path shows none."""
+    steps, precisions, log_determinants = _models()
+    filters = np.einsum("mij,mj->mi", precisions, steps)
+    sharpness = (filters * steps).sum(axis=1, keepdims=True)
+    responses = filters @ profiles.T
+    contrasts = responses / sharpness.clip(1e-9)
+    misfits = np.einsum("mpi,pi->mp", profiles @ precisions, profiles) - responses * contrasts
+
+    def log_odds(misfit: np.ndarray, logs: np.ndarray) -> np.ndarray:
+        """Student's, since some paths are far noisier than others."""
+        nu = _DEGREES_OF_FREEDOM
+        likelihood = -(logs + (nu + len(_DEPTHS)) * np.log1p(misfit / nu)) / 2
+        return likelihood[:-1] - likelihood[-1]
+
+    # The contrast is much the same all round: that of the paths which show the expected step.
+    expected = len(_SHIFTS) + len(_SHIFTS) // 2
+    shown = log_odds(misfits, log_determinants[:, None])[expected] > 0
+    order = contrasts[expected].argsort()
+    votes = (trust * shown * (contrasts[expected] > 0) + 1e-9)[order].cumsum()
+    usual = max(contrasts[expected, order[votes.searchsorted(votes[-1] / 2)]], 0.05)
+    doubt = 1 + (_UNEVEN_CONTRAST * usual) ** 2 * sharpness
+    misfits += (contrasts - usual) ** 2 * sharpness / doubt
+    return np.logaddexp(log_odds(misfits, log_determinants[:, None] + np.log(doubt)), 0)
+
+
+@cache
+def _models() -> _Models:
+    def noise(deviation: float, grain: float) -> np.ndarray:
+        return deviation**2 * np.exp(-(((_DEPTHS[:, None] - _DEPTHS) / grain) ** 2) / 2)
+
+    steps = np.tanh((_DEPTHS - _SHIFTS[:, None]) / _WIDTHS[:, None, None]) / 2 + 0.5
+    steps = steps.reshape(-1, len(_DEPTHS))
+    iris = (1 - steps) * (1 - 2.4 * _DEPTHS)  # Texture grows towards the pupil.
+    texture = iris[:, :, None] * iris[:, None] * (noise(0.023, 0.03) + noise(0.02, 0.12))
+    # Any level, a slope of the lighting, and the sensor's noise.
+    always = 1 + 0.5**2 * np.outer(_DEPTHS, _DEPTHS) + 0.0064**2 * np.eye(len(_DEPTHS))
+    covariances = always + np.concatenate([texture + noise(0.016, 0.08), [noise(0.08, 0.04)]])
+    steps = np.vstack([steps, np.zeros(len(_DEPTHS))])
+    return _Models(steps, np.linalg.inv(covariances), np.linalg.slogdet(covariances)[1])
+
+
+@cache
+def _crossings() -> csr_array:
+    """Shape (moves, shifts x paths): 1 where a moved circle crosses a path."""
+    paths = np.flatnonzero(_WEIGHTS)
+    shifts = _MOVES @ [np.cos(ANGLES[paths]), np.sin(ANGLES[paths]), np.ones(len(paths))]
+    places = np.rint(np.interp(shifts, _SHIFTS, np.arange(len(_SHIFTS)))).astype(int)
+    columns, starts = places * len(ANGLES) + paths, len(paths) * np.arange(len(_MOVES) + 1)
+    shape = len(_MOVES), len(_SHIFTS) * len(ANGLES)
+    return csr_array((np.ones(columns.size), columns.ravel(), starts), shape)
