@@ -18,12 +18,12 @@ from .circles import ANGLES, BLACK, DOWN, Circle, closed, fine_directions, per_r
 _DEPTHS = np.linspace(-0.15, 0.15, 25)
 """Where a path is sampled, from the circle outwards."""
 _SHIFTS = np.linspace(-0.12, 0.12, 49)
-_WIDTHS = np.geomspace(0.045, 0.14, 4)
+_WIDTHS = np.geomspace(0.035, 0.14, 5)
 _MOVES = np.stack(np.meshgrid(*[np.linspace(-0.09, 0.09, 19)] * 3), -1).reshape(-1, 3)
 """The changes of x, y and radius that are tried."""
-_WEIGHTS = np.interp(DOWN, [-57, -9, 18, 66], [0, 1, 1, 0])
+_WEIGHTS = np.interp(DOWN, [-60, -15, 25, 70], [0, 1, 1, 0])
 
-_OFF_CENTRE = 0.035
+_OFF_CENTRE = 0.04
 """The deviation of the limbus's centre from the pupil's, which counts where lids hide most."""
 _UNEVEN_CONTRAST = 0.2
 _DEGREES_OF_FREEDOM = 10
@@ -90,12 +90,12 @@ def _evidence(profiles: np.ndarray, trust: np.ndarray) -> np.ndarray:
         likelihood = -(logs + (nu + len(_DEPTHS)) * np.log1p(misfit / nu)) / 2
         return likelihood[:-1] - likelihood[-1]
 
-    # The contrast is much the same all round: that of the paths which show the expected step.
-    expected = len(_SHIFTS) + len(_SHIFTS) // 2
-    shown = log_odds(misfits, log_determinants[:, None])[expected] > 0
-    order = contrasts[expected].argsort()
-    votes = (trust * shown * (contrasts[expected] > 0) + 1e-9)[order].cumsum()
-    usual = max(contrasts[expected, order[votes.searchsorted(votes[-1] / 2)]], 0.05)
+    # The contrast is much the same all round: the median of the paths that show a step.
+    odds = log_odds(misfits, log_determinants[:, None])
+    found = contrasts[odds.argmax(axis=0), np.arange(len(profiles))]
+    order = found.argsort()
+    votes = (trust * (odds.max(axis=0) > 0) * (found > 0) + 1e-9)[order].cumsum()
+    usual = max(found[order[votes.searchsorted(votes[-1] / 2)]], 0.05)
     doubt = 1 + (_UNEVEN_CONTRAST * usual) ** 2 * sharpness
     misfits += (contrasts - usual) ** 2 * sharpness / doubt
     return np.logaddexp(log_odds(misfits, log_determinants[:, None] + np.log(doubt)), 0)

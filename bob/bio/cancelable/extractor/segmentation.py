@@ -4,6 +4,7 @@ Round dark spots are the candidates for the pupil, and the limbus is sought arou
 them. Nothing depends on the image's size, and contrasts are ratios of brightness.
 """
 
+from collections.abc import Iterator
 from functools import cache
 
 import cv2
@@ -54,17 +55,19 @@ def find_iris(image: np.ndarray) -> tuple[Circle, Circle]:
     if (eye := EyeImage.of(image)) is None:
         raise SegmentationError("eye")
     layers = _layers(eye.pixels)
-    pupils = [found for spot in _dark_spots(layers[..., 0]) if (found := _pupil(layers, spot))]
-    irises = [
-        (score + ring[0], pupil, ring[1])
-        for score, pupil in _distinct(pupils, 3, 0.1)
-        if (ring := _limbus(layers, pupil))
-    ]
-    if not irises or max(irises)[0] < _LEAST_SUM:
-        plain_pupil = pupils and max(pupils)[0] > _LEAST_SUM - _LEAST_PUPIL
-        raise SegmentationError("limbus" if plain_pupil else "pupil")
-    _, pupil, limbus = max(irises)
-    return eye.in_original(pupil), eye.in_original(limbus)
+    spots, plain_pupil = _dark_spots(layers[..., 0]), False
+    for guesses in (spots, _within_irises(layers, spots)):
+        pupils = [found for guess in guesses if (found := _pupil(layers, guess))]
+        irises = [
+            (score + ring[0], pupil, ring[1])
+            for score, pupil in _distinct(pupils, 3, 0.1)
+            if (ring := _limbus(layers, pupil))
+        ]
+        if irises and max(irises)[0] >= _LEAST_SUM:
+            _, pupil, limbus = max(irises)
+            return eye.in_original(pupil), eye.in_original(placed(layers, limbus, pupil))
+        plain_pupil |= any(score > _LEAST_SUM - _LEAST_PUPIL for score, _ in pupils)
+    raise SegmentationError("limbus" if plain_pupil else "pupil")
 
 
 def _layers(pixels: np.ndarray) -> np.ndarray:
@@ -105,6 +108,15 @@ def _dark_spots(grey: np.ndarray) -> list[Circle]:
                     (score[y[i], x[i]], Circle(x[i], y[i], radius / factor).scaled(factor))
                 )
     return [spot for _, spot in _distinct(spots, _CANDIDATES, 0.45)]
+
+
+def _within_irises(layers: np.ndarray, spots: list[Circle]) -> Iterator[Circle]:
+    """Guesses in the middle of spots that may be whole irises, with a glint over the pupil."""
+    for spot in [spot for spot in spots if spot.radius > _LIMBUS_RADII[0]][:2]:
+        rings = Rays(layers, _LIMBUS, spot.centre, spot.radius / 1.4, spot.radius * 1.4).circles()
+        score, ring = max(rings)
+        if score > _LEAST_SUM / 2:
+            yield from (Circle.at(ring.centre, share * ring.radius) for share in (0.27, 0.42))
 
 
 @cache
@@ -162,7 +174,7 @@ def _limbus(layers: np.ndarray, pupil: Circle) -> Scored | None:
     def likeness(scored: Scored) -> float:
         score, ring = scored
         usual = np.interp(pupil.radius / ring.radius, list(_DILATIONS), list(_DILATIONS.values()))
-        return score * usual / np.sqrt(0.1 + unevenness(ring))
+        return max(score, 0) ** 0.6 * usual / np.sqrt(0.1 + unevenness(ring))
 
     rings = Rays(layers, _LIMBUS, pupil.centre, low, high).circles()
     score, ring = max(rings, key=likeness)
