@@ -5,7 +5,7 @@ them. Nothing depends on the image's size, and contrasts are ratios of brightnes
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -18,10 +18,12 @@ _PUPIL_RADII = np.geomspace(0.02, 0.28, 18) * WIDTH
 _LIMBUS_RADII = (0.08 * WIDTH, 0.48 * WIDTH)
 _DILATIONS = {0.15: 0.5, 0.22: 1, 0.43: 1, 0.58: 0.5, 0.7: 0.25, 0.78: 0.15}
 """The pupil's radius over the limbus's, and how usual that is."""
-_CANDIDATES = 10
+_CANDIDATES, _LIKELY = 10, 3
 
 # Each circle scores up to 1. A plain pupil makes up for a faint limbus, and the other way round.
 _LEAST_PUPIL, _LEAST_LIMBUS, _LEAST_SUM = 0.2, 0.15, 0.8
+_PLAIN_SUM = 1.2
+"""With this much from the likeliest spots, the others are not tried."""
 
 # The upper lid hides more than the lower.
 _PUPIL = Boundary(
@@ -55,18 +57,24 @@ def find_iris(image: np.ndarray) -> tuple[Circle, Circle]:
     if (eye := EyeImage.of(image)) is None:
         raise SegmentationError("eye")
     layers = _layers(eye.pixels)
-    spots, plain_pupil = _dark_spots(layers[..., 0]), False
-    for guesses in (spots, _within_irises(layers, spots)):
-        pupils = [found for guess in guesses if (found := _pupil(layers, guess))]
+    spots = _dark_spots(layers[..., 0])
+    pupils: list[Scored] = []
+    around = cache(partial(_limbus, layers))
+    for guesses, enough in (
+        (spots[:_LIKELY], _PLAIN_SUM),
+        (spots[_LIKELY:], _LEAST_SUM),
+        (_within_irises(layers, spots), _LEAST_SUM),
+    ):
+        pupils += filter(None, (_pupil(layers, guess) for guess in guesses))
         irises = [
             (score + ring[0], pupil, ring[1])
             for score, pupil in _distinct(pupils, 3, 0.1)
-            if (ring := _limbus(layers, pupil))
+            if (ring := around(pupil))
         ]
-        if irises and max(irises)[0] >= _LEAST_SUM:
+        if irises and max(irises)[0] >= enough:
             _, pupil, limbus = max(irises)
             return eye.in_original(pupil), eye.in_original(placed(layers, limbus, pupil))
-        plain_pupil |= any(score > _LEAST_SUM - _LEAST_PUPIL for score, _ in pupils)
+    plain_pupil = pupils and max(pupils)[0] > _LEAST_SUM - _LEAST_PUPIL
     raise SegmentationError("limbus" if plain_pupil else "pupil")
 
 
@@ -183,7 +191,19 @@ def _limbus(layers: np.ndarray, pupil: Circle) -> Scored | None:
     limbus = placed(layers, ring, pupil)
     if abs(limbus.centre - pupil.centre) + pupil.radius > 0.95 * limbus.radius:
         return None
+    if _is_a_well(layers, pupil, limbus):
+        return None
     return score - max(unevenness(limbus) - 0.3, 0) / 2, limbus
+
+
+def _is_a_well(layers: np.ndarray, pupil: Circle, limbus: Circle) -> bool:
+    """Whether it brightens steadily from one circle to the other, as around any soft dark spot."""
+    inner, outer = (
+        circle.points(ANGLES[abs(DOWN - 15) < 25])[:, None] for circle in (pupil, limbus)
+    )
+    grey = pixels_at(layers, inner + (outer - inner) * np.linspace(-0.1, 0.9, 6))[..., 0]
+    edge, *iris = np.median(np.diff(grey), axis=0)
+    return bool(min(iris) > 0.5 * edge)
 
 
 def _levels(layers: np.ndarray, circle: Circle, low: float, high: float) -> np.ndarray:
