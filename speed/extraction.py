@@ -45,7 +45,7 @@ run = lambda images: session.run(None, dict(images=images))[0]
 
 
 def extract(sides: tuple[int, ...] = (112, 224), images: int = 400) -> Iterator[Row]:
-    """`extract` with an untrained ResNet-18, in CPU time, beside a loop; both load the model."""
+    """`extract` with an untrained ResNet-18, beside a plain loop; both load the model."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         paths = _write_images(images)
@@ -61,9 +61,9 @@ def extract(sides: tuple[int, ...] = (112, 224), images: int = 400) -> Iterator[
 
 
 def _seconds(function: Callable[..., None], *arguments: object) -> float:
-    start = time.process_time()
+    start = time.perf_counter()
     function(*arguments)
-    return time.process_time() - start
+    return time.perf_counter() - start
 
 
 def _ours(model: str) -> None:

@@ -63,4 +63,4 @@ def _accuracy(style: str, count: int) -> str:
 if __name__ == "__main__":
     cv2.setNumThreads(1)
     for name in STYLES:
-        print(_accuracy(name, int(sys.argv[1]) if sys.argv[1:] else 200), flush=True)
+        print(_accuracy(name, int(sys.argv[1]) if sys.argv[1:] else 1000), flush=True)

@@ -16,6 +16,7 @@ cv2 = pytest.importorskip("cv2")
 from bob.bio.cancelable.acquisition import EmbeddingCache  # noqa: E402
 from bob.bio.cancelable.extractor import IrisUnwrapper, glasses, iris  # noqa: E402
 from bob.bio.cancelable.extractor.circles import Circle  # noqa: E402
+from bob.bio.cancelable.extractor.limbus import placed  # noqa: E402
 from bob.bio.cancelable.extractor.segmentation import SegmentationError, find_iris  # noqa: E402
 from bob.bio.cancelable.extractor.unwrapping import unwrap  # noqa: E402
 
@@ -48,6 +49,36 @@ def test_the_right_circles_are_found(style):
 @pytest.mark.parametrize("style", ["mmu-2", "thousand"])
 def test_circles_are_within_three_percent_where_the_limbus_is_plain(style):
     assert np.mean(errors(style) <= 0.03) >= 0.95
+
+
+def test_circles_are_within_three_percent_where_the_limbus_is_faint():
+    found = np.array([worst_error(*render(10_000 + i, style="casia-1")) for i in range(400)])
+    assert np.mean(found <= 0.03) >= 0.95
+
+
+@settings(max_examples=25)
+@given(
+    st.complex_numbers(max_magnitude=0.05),
+    st.floats(0.96, 1.04),
+    st.floats(0.02, 0.12),
+    st.floats(1.1, 2.5),
+)
+def test_a_step_of_any_softness_is_placed_from_a_rough_circle(offset, growth, width, contrast):
+    truth, (y, x) = Circle(200, 150, 100), np.mgrid[:300, :400]
+    step = 0.5 + 0.5 * np.tanh((np.hypot(x - 200, y - 150) / 100 - 1) / width)
+    layers = np.dstack([90 * (1 + (contrast - 1) * step), np.ones(x.shape)]).astype(np.float32)
+    pupil, found = Circle(201, 150, 40), Circle.at(truth.centre + 100 * offset, 100 * growth)
+    for _ in range(2):
+        found = placed(layers, found, pupil)
+    assert tuple(found) == pytest.approx(tuple(truth), abs=1.5)
+
+
+def test_soft_dark_spots_are_no_eyes():
+    rng = np.random.default_rng(0)
+    for grain in [*range(3, 15)] * 6:
+        blobs = rng.integers(0, 256, (grain, grain + grain // 3), dtype=np.uint8)
+        with pytest.raises(SegmentationError):
+            find_iris(cv2.resize(blobs, (320, 240), interpolation=cv2.INTER_CUBIC))
 
 
 @pytest.mark.parametrize("scale", [0.5, 2])

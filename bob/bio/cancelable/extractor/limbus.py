@@ -7,7 +7,6 @@ of the path's mean.
 """
 
 from functools import cache
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,6 +18,7 @@ _DEPTHS = np.linspace(-0.15, 0.15, 25)
 """Where a path is sampled, from the circle outwards."""
 _SHIFTS = np.linspace(-0.12, 0.12, 49)
 _WIDTHS = np.geomspace(0.035, 0.14, 5)
+_STEPS = np.vstack([np.tanh((_DEPTHS - _SHIFTS[:, None]) / width) / 2 for width in _WIDTHS])
 _MOVES = np.stack(np.meshgrid(*[np.linspace(-0.09, 0.09, 19)] * 3), -1).reshape(-1, 3)
 """The changes of x, y and radius that are tried."""
 _WEIGHTS = np.interp(DOWN, [-60, -15, 25, 70], [0, 1, 1, 0])
@@ -29,14 +29,6 @@ _UNEVEN_CONTRAST = 0.2
 _DEGREES_OF_FREEDOM = 10
 _INDEPENDENT = 0.3
 """Neighbouring paths share their texture, so each is worth this much of an observation."""
-
-
-class _Models(NamedTuple):
-    """For each width and shift a step, and what its noise needs. The last model has no step."""
-
-    steps: np.ndarray
-    precisions: np.ndarray
-    log_determinants: np.ndarray
 
 
 def placed(layers: np.ndarray, rough: Circle, pupil: Circle) -> Circle:
@@ -77,44 +69,47 @@ def _paths(layers: np.ndarray, circle: Circle) -> tuple[np.ndarray, np.ndarray]:
 
 def _evidence(profiles: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """Shape (widths x shifts, paths): the log odds for a step, or 0 if a path shows none."""
-    steps, precisions, log_determinants = _models()
-    filters = np.einsum("mij,mj->mi", precisions, steps)
-    sharpness = (filters * steps).sum(axis=1, keepdims=True)
-    responses = filters @ profiles.T
-    contrasts = responses / sharpness.clip(1e-9)
-    misfits = np.einsum("mpi,pi->mp", profiles @ precisions, profiles) - responses * contrasts
-
-    def log_odds(misfit: np.ndarray, logs: np.ndarray) -> np.ndarray:
-        """Student's, since some paths are far noisier than others."""
-        nu = _DEGREES_OF_FREEDOM
-        likelihood = -(logs + (nu + len(_DEPTHS)) * np.log1p(misfit / nu)) / 2
-        return likelihood[:-1] - likelihood[-1]
-
+    with_step, without = _covariances()
+    filters = np.linalg.solve(with_step, _STEPS.T).T
+    sharpness = (filters * _STEPS).sum(axis=1, keepdims=True)
+    contrasts = filters @ profiles.T / sharpness
+    misfits = _misfits(profiles, with_step) - contrasts**2 * sharpness
+    none = _log_likelihood(_misfits(profiles, without), without)
     # The contrast is much the same all round: the median of the paths that show a step.
-    odds = log_odds(misfits, log_determinants[:, None])
-    found = contrasts[odds.argmax(axis=0), np.arange(len(profiles))]
-    order = found.argsort()
-    votes = (trust * (odds.max(axis=0) > 0) * (found > 0) + 1e-9)[order].cumsum()
+    found = contrasts[misfits.argmin(axis=0), np.arange(len(profiles))]
+    shown = (_log_likelihood(misfits.min(axis=0), with_step) > none) & (found > 0)
+    votes = (trust * shown + 1e-9)[order := found.argsort()].cumsum()
     usual = max(found[order[votes.searchsorted(votes[-1] / 2)]], 0.05)
     doubt = 1 + (_UNEVEN_CONTRAST * usual) ** 2 * sharpness
     misfits += (contrasts - usual) ** 2 * sharpness / doubt
-    return np.logaddexp(log_odds(misfits, log_determinants[:, None] + np.log(doubt)), 0)
+    return np.logaddexp(_log_likelihood(misfits, with_step) - none, 0)
+
+
+def _misfits(profiles: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    return (np.linalg.solve(covariance, profiles.T).T * profiles).sum(axis=1)
+
+
+def _log_likelihood(misfits: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """Student's, since some paths are far noisier than others."""
+    tails = (_DEGREES_OF_FREEDOM + len(_DEPTHS)) * np.log1p(misfits / _DEGREES_OF_FREEDOM)
+    return -(tails + np.linalg.slogdet(covariance)[1]) / 2
 
 
 @cache
-def _models() -> _Models:
+def _covariances() -> tuple[np.ndarray, np.ndarray]:
+    """Of a path across the limbus, less its step, and of one across a lid or anything else.
+
+    The first does not move with the step, or a smooth iris would be taken for sclera.
+    """
+
     def noise(deviation: float, grain: float) -> np.ndarray:
         return deviation**2 * np.exp(-(((_DEPTHS[:, None] - _DEPTHS) / grain) ** 2) / 2)
 
-    steps = np.tanh((_DEPTHS - _SHIFTS[:, None]) / _WIDTHS[:, None, None]) / 2 + 0.5
-    steps = steps.reshape(-1, len(_DEPTHS))
-    iris = (1 - steps) * (1 - 2.4 * _DEPTHS)  # Texture grows towards the pupil.
-    texture = iris[:, :, None] * iris[:, None] * (noise(0.023, 0.03) + noise(0.02, 0.12))
+    iris = (0.5 - np.tanh(_DEPTHS / 0.07) / 2) * (1 - 2.4 * _DEPTHS)
+    texture = np.outer(iris, iris) * (noise(0.028, 0.03) + noise(0.02, 0.12))
     # Any level, a slope of the lighting, and the sensor's noise.
-    always = 1 + 0.5**2 * np.outer(_DEPTHS, _DEPTHS) + 0.0064**2 * np.eye(len(_DEPTHS))
-    covariances = always + np.concatenate([texture + noise(0.016, 0.08), [noise(0.08, 0.04)]])
-    steps = np.vstack([steps, np.zeros(len(_DEPTHS))])
-    return _Models(steps, np.linalg.inv(covariances), np.linalg.slogdet(covariances)[1])
+    always = 1 + 0.35**2 * np.outer(_DEPTHS, _DEPTHS) + 0.0064**2 * np.eye(len(_DEPTHS))
+    return always + texture + noise(0.016, 0.08), always + noise(0.08, 0.04)
 
 
 @cache
