@@ -17,7 +17,9 @@ from bob.bio.cancelable.script.extract import extract as command
 from .timing import Row
 
 _BATCH = 16
-_ROUNDS = 3
+_ROUNDS = 5
+_IMAGES = {112: 1600, 224: 400}
+"""By their side: enough that starting, which hashes the model, hardly counts."""
 
 _SHARED = """
 import numpy as np
@@ -44,12 +46,12 @@ run = lambda images: session.run(None, dict(images=images))[0]
 """
 
 
-def extract(sides: tuple[int, ...] = (112, 224), images: int = 400) -> Iterator[Row]:
+def extract() -> Iterator[Row]:
     """`extract` with an untrained ResNet-18, beside a plain loop; both load the model."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        paths = _write_images(images)
-        for side in sides:
+    for side, images in _IMAGES.items():
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            paths = _write_images(images)
             _write_models(side)
             for model, loop in ("plain.py",) * 2, ("model.onnx --preset insightface", "graph.py"):
                 rounds = [

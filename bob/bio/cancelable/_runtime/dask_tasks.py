@@ -13,7 +13,6 @@ from dask.delayed import Delayed, delayed
 from distributed import KilledWorker, as_completed
 
 from ..errors import InputError, describe
-from .compute import release_memory
 from .interrupts import restore_ctrl_c
 from .worker_logs import Discretion, import_failure, withhold_data
 
@@ -52,10 +51,8 @@ def execute(
     def after_task(key: Any, result: Any, *_: Any) -> None:
         if key in numbers:
             finished(numbers[key], result)
-            release_memory()
 
     restore_ctrl_c()
-    release_memory()
     if isinstance(client, str):
         with Callback(posttask=after_task):
             dask.compute(*graphs, optimize_graph=False, scheduler=client, num_workers=workers)

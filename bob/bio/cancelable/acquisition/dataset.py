@@ -53,7 +53,12 @@ def _with_owners(database: Any, groups: Sequence[str]) -> Iterator[tuple[str, Sa
         if group == "train":
             yield from ((group, sample, None) for sample in database.background_model_samples())
         elif group in database.groups():
-            for owner in [*database.references(group), *database.probes(group)]:
+            # Probes that list their rivals take time and memory in the square of the subjects.
+            repeats = getattr(database, "probes_are_references", False)
+            for owner in [
+                *database.references(group),
+                *([] if repeats else database.probes(group)),
+            ]:
                 yield from ((group, sample, owner) for sample in owner)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from dask.delayed import Delayed
 
 from .. import attacks
-from .._runtime.compute import one_thread_each
+from .._runtime.compute import one_thread_each, release_memory
 from .._runtime.dask_tasks import execute
 from .._runtime.files import PathLike
 from ..embeddings import Embeddings
@@ -89,7 +89,9 @@ def run_benchmark(
         store.save(name, outcome)
         outcomes[number] = outcome
         progress(len(outcomes), len(jobs))
+        release_memory()
 
+    release_memory()
     progress(len(outcomes), len(jobs))
     with one_thread_each() as threads:
         execute(graphs, client or "threads", finished, threads)

@@ -71,6 +71,11 @@ class PairedDatabase(Database):
             )
         ]
 
+    @property
+    def probes_are_references(self) -> bool:
+        """Whether every probe's sample is among the references too."""
+        return self.protocol == "paper"
+
     def references(self, group: str = "dev") -> list[SampleSet]:
         samples = self._samples(group)
         if self.protocol == "paper":

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from .._runtime.compute import in_threads
 from .._runtime.files import PathLike
 from ..acquisition.embedding import BadExtractor, reading
 from ..acquisition.media import open_image
@@ -89,8 +90,8 @@ class _Graph:
     def embed(self, files: list[str]) -> np.ndarray:
         step = self.batch or len(files)
         images = np.zeros((math.ceil(len(files) / step) * step, *self.shape), self.dtype)
-        for image, file in zip(images, files, strict=False):
-            self._fill(image if self.channels_first else image.transpose(2, 0, 1), file)
+        planes = images if self.channels_first else images.transpose(0, 3, 1, 2)
+        in_threads(lambda i: self._fill(planes[i], files[i]), range(len(files)))
         rows = [self._run(images[start : start + step]) for start in range(0, len(images), step)]
         return np.concatenate(rows)[: len(files)]
 
@@ -154,6 +155,8 @@ def _open_session(path: PathLike) -> Any:
     # onnxruntime ignores this variable, by which Dask and grids keep workers to their share.
     threads = os.environ.get("OMP_NUM_THREADS", "")
     options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
+    # Or else its idle threads would keep the cores from those that read the next images.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     available = onnxruntime.get_available_providers()
     providers = [p for p in ("CUDAExecutionProvider", "CPUExecutionProvider") if p in available]
     try:

@@ -40,6 +40,10 @@ class FileModel(Step):
         # A long-lived worker must not take an earlier run's model for this one.
         self._run = Nonce()
 
+    def __repr__(self, N_CHAR_MAX: int = 0) -> str:
+        """Bob asks for it with every batch, and scikit-learn's is slow."""
+        return f"{type(self).__name__}({self.path!r})"
+
     def check(self) -> None:
         """Raise an InputError if the model cannot be loaded."""
         self._model()
