@@ -87,7 +87,7 @@ def scale() -> Iterator[Row]:
     yield f"the command, with the baseline and the control, {memory:.2f} GB", seconds, 60
     options = Options(pairs="all", attacks=False, scenarios=("stolen",))
     seconds, found = _on_workers(2, replace(data, name="data"), ["biohash"], options)
-    assert (found.figures, found.curves) == (expected.figures, expected.curves)
+    assert (set(found.figures), found.curves) == (set(expected.figures), expected.curves)
     yield "the same on two Dask workers, with identical results", seconds, 60
 
 

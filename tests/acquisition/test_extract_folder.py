@@ -291,3 +291,9 @@ def test_the_torch_example_equals_its_onnx_export(bob, faces, examples, monkeypa
         bob(EXTRACT.replace("model.py", model))
         vectors.append(np.array([stored()[name] for name in NAMES]))
     assert np.abs(vectors[0] - vectors[1]).max() < 1e-3 * vectors[0].std(axis=0).mean()
+
+
+def test_extracting_lists_no_pairs(bob, faces, monkeypatch):
+    monkeypatch.delattr("bob.bio.cancelable.database.base._paired_probes")
+    bob(EXTRACT)
+    assert stored() == flat(faces)

@@ -49,12 +49,12 @@ KINDS = {
     "minus-baseline": TableKind(
         "Difference from the unprotected system",
         "The scheme's rate less the unprotected one, on the same resamples of persons. "
-        "An interval that holds 0 shows no difference.",
+        "The interval allows for other keys too, and shows no difference if it holds 0.",
     ),
     "minus-best": TableKind(
         "Difference from the best scheme",
         "The scheme's rate less the lowest of any scheme, on the same resamples of persons. "
-        "An interval that holds 0 shows no difference.",
+        "The interval allows for other keys too, and shows no difference if it holds 0.",
     ),
     "trials": TableKind(
         "Trials",
