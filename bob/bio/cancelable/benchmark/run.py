@@ -29,6 +29,8 @@ from .planner import Plan, Planner, guarded
 
 Progress = Callable[[int, int], None]
 
+_LARGE = 2**26
+"""Bytes of embeddings. With fewer, taking memory anew would show in the schemes' times."""
 _RECORDED_IF_SET = ("trials", "identification", "groups", "split", "bits", "score_leak")
 
 
@@ -89,9 +91,11 @@ def run_benchmark(
         store.save(name, outcome)
         outcomes[number] = outcome
         progress(len(outcomes), len(jobs))
-        release_memory()
+        if large:
+            release_memory()
 
-    release_memory()
+    if large := any(design.data.vectors.nbytes > _LARGE for design in designs):
+        release_memory()
     progress(len(outcomes), len(jobs))
     with one_thread_each() as threads:
         execute(graphs, client or "threads", finished, threads)
