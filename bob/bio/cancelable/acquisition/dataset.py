@@ -54,11 +54,9 @@ def _with_owners(database: Any, groups: Sequence[str]) -> Iterator[tuple[str, Sa
             yield from ((group, sample, None) for sample in database.background_model_samples())
         elif group in database.groups():
             # Probes that list their rivals take time and memory in the square of the subjects.
-            repeats = getattr(database, "probes_are_references", False)
-            for owner in [
-                *database.references(group),
-                *([] if repeats else database.probes(group)),
-            ]:
+            repeated = getattr(database, "probes_are_references", False)
+            probes = [] if repeated else database.probes(group)
+            for owner in [*database.references(group), *probes]:
                 yield from ((group, sample, owner) for sample in owner)
 
 

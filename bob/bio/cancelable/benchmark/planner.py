@@ -103,12 +103,8 @@ class Plan:
         job, data = self.job, self.design.data
         keys = int(np.clip(_DRAWS_PER_CHUNK // data.vectors.shape[1] ** 2, 16, 4096))
         system = guarded(_first)(system, *self.awaited)
-        if (
-            job.scenario == STOLEN
-            and job.variant
-            and job.variant.built_in
-            and len(rows) == len(data)
-        ):
+        built_in = job.variant is not None and job.variant.built_in
+        if built_in and job.scenario == STOLEN and len(rows) == len(data):
             return guarded(protected_at_once, job.seed)(system, self.planner.data)
         return protecting(
             system, self.planner.data, data.subjects, rows, job.scenario, keys, job.seed, guarded

@@ -76,11 +76,10 @@ def run_benchmark(
             jobs.append((job, own))
             inputs = [info.digest, background, job.attack or pairs]
             name = part_name(job, options, [*inputs, own and (own.digest, own.behaviour)])
+            writes_scores = options.scores is not None and not (job.attack or job.spare)
             if own and own.error:
                 outcomes[number] = Outcome(error=own.error)
-            elif (job.attack or job.spare or options.scores is None) and (
-                saved := store.load(name)
-            ):
+            elif not writes_scores and (saved := store.load(name)):
                 outcomes[number] = saved
             else:
                 graphs.append(_graph(planner, job))

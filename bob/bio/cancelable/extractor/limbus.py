@@ -47,7 +47,7 @@ def _paths(layers: np.ndarray, circle: Circle) -> tuple[np.ndarray, np.ndarray]:
 
     Paths bend towards the corners of the eye, so that those beside a lid do not run into it.
     """
-    radii, rays = 1 + np.linspace(*_DEPTHS[[0, -1]], 2 * len(_DEPTHS) - 1), fine_directions()
+    radii, rays = 1 + np.linspace(_DEPTHS[0], _DEPTHS[-1], 2 * len(_DEPTHS) - 1), fine_directions()
     bent = rays.real + 1j * (0.1 + (rays.imag - 0.1) * radii**-1.5)
     grey, seen = cv2.split(
         pixels_at(layers, circle.centre + circle.radius * radii * bent / abs(bent))
@@ -68,7 +68,7 @@ def _paths(layers: np.ndarray, circle: Circle) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _evidence(profiles: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    """Shape (widths x shifts, paths): the log odds for a step, or 0 if a path shows none."""
+    """Shape (widths x shifts, paths): the log odds for a step, which level off at 0."""
     with_step, without = _covariances()
     filters = np.linalg.solve(with_step, _STEPS.T).T
     sharpness = (filters * _STEPS).sum(axis=1, keepdims=True)
