@@ -16,6 +16,7 @@ cv2 = pytest.importorskip("cv2")
 from bob.bio.cancelable.acquisition import EmbeddingCache  # noqa: E402
 from bob.bio.cancelable.extractor import IrisUnwrapper, glasses, iris  # noqa: E402
 from bob.bio.cancelable.extractor.circles import Circle  # noqa: E402
+from bob.bio.cancelable.extractor.furrows import alignment  # noqa: E402
 from bob.bio.cancelable.extractor.limbus import placed  # noqa: E402
 from bob.bio.cancelable.extractor.segmentation import SegmentationError, find_iris  # noqa: E402
 from bob.bio.cancelable.extractor.unwrapping import unwrap  # noqa: E402
@@ -170,3 +171,14 @@ def test_a_change_to_the_segmentation_empties_the_cache(tmp_path, monkeypatch):
         monkeypatch.setattr(iris, "__file__", str(folder / "iris.py"))
         caches.append(EmbeddingCache(tmp_path / "cache", IrisUnwrapper()).folder)
     assert caches[0] == caches[1] != caches[2]
+
+
+@settings(max_examples=25)
+@given(st.integers(-3, 3), st.floats(0.6, 0.8))
+def test_a_furrow_lines_up_around_the_true_centre(offset, depth):
+    y, x = np.mgrid[:300, :400]
+    ring = np.exp(-(((np.hypot(x - 200, y - 150) - 40 - 60 * depth) / 1.5) ** 2))
+    layers = np.dstack([120 - 8 * ring, np.ones(x.shape)]).astype(np.float32)
+    moves = np.array([(dx / 100, 0) for dx in range(-5, 6)])
+    found = alignment(layers, Circle(200, 150, 40), Circle(200 + offset, 150, 100), moves)
+    assert moves[found.argmax(), 0] == pytest.approx(-offset / 100, abs=0.011)

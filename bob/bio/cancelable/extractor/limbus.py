@@ -13,31 +13,41 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .circles import ANGLES, BLACK, DOWN, Circle, closed, fine_directions, per_ray, pixels_at
+from .furrows import alignment
 
 _DEPTHS = np.linspace(-0.15, 0.15, 25)
 """Where a path is sampled, from the circle outwards."""
 _SHIFTS = np.linspace(-0.12, 0.12, 49)
 _WIDTHS = np.geomspace(0.035, 0.14, 5)
 _STEPS = np.vstack([np.tanh((_DEPTHS - _SHIFTS[:, None]) / width) / 2 for width in _WIDTHS])
-_MOVES = np.stack(np.meshgrid(*[np.linspace(-0.09, 0.09, 19)] * 3), -1).reshape(-1, 3)
+_GRID = np.linspace(-0.09, 0.09, 19)
+_MOVES = np.stack(np.meshgrid(_GRID, _GRID, _GRID), -1).reshape(-1, 3)
 """The changes of x, y and radius that are tried."""
 _WEIGHTS = np.interp(DOWN, [-60, -15, 25, 70], [0, 1, 1, 0])
 
 _OFF_CENTRE = 0.04
 """The deviation of the limbus's centre from the pupil's, which counts where lids hide most."""
+_FURROWS = 0.04
+"""Little enough that they do no harm where an iris has none."""
 _UNEVEN_CONTRAST = 0.2
 _DEGREES_OF_FREEDOM = 10
 _INDEPENDENT = 0.3
 """Neighbouring paths share their texture, so each is worth this much of an observation."""
 
 
-def placed(layers: np.ndarray, rough: Circle, pupil: Circle) -> Circle:
-    """The mean of the circles near a rough one, each weighed by how probable it is."""
+def placed(layers: np.ndarray, rough: Circle, pupil: Circle, furrows: bool = False) -> Circle:
+    """The mean of the circles near a rough one, each weighed by how probable it is.
+
+    The ``furrows`` help once the rough circle is nearly right.
+    """
     profiles, trust = _paths(layers, rough)
     evidence = _INDEPENDENT * _evidence(profiles, trust) * trust
     log_odds = _crossings() @ evidence.reshape(len(_WIDTHS), -1).T
     apart = abs(_MOVES[:, :2] @ [1, 1j] - (pupil.centre - rough.centre) / rough.radius)
     log_odds -= (apart[:, None] / _OFF_CENTRE) ** 2 / 2
+    if furrows:
+        aligned = alignment(layers, pupil, rough, _MOVES[:: len(_GRID), :2])
+        log_odds += _FURROWS * aligned.repeat(len(_GRID))[:, None]
     x, y, growth = np.average(_MOVES, 0, np.exp(log_odds - log_odds.max()).sum(axis=1))
     return Circle.at(rough.centre + rough.radius * complex(x, y), rough.radius * (1 + growth))
 

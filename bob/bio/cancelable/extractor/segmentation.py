@@ -73,7 +73,8 @@ def find_iris(image: np.ndarray) -> tuple[Circle, Circle]:
         ]
         if irises and max(irises)[0] >= enough:
             _, pupil, limbus = max(irises)
-            return eye.in_original(pupil), eye.in_original(placed(layers, limbus, pupil))
+            limbus = placed(layers, limbus, pupil, furrows=True)
+            return eye.in_original(pupil), eye.in_original(limbus)
     plain_pupil = pupils and max(pupils)[0] > _LEAST_SUM - _LEAST_PUPIL
     raise SegmentationError("limbus" if plain_pupil else "pupil")
 
