@@ -31,6 +31,15 @@ def write_database(arguments):
     Path("db.py").write_text(f"{text}database = EmbeddingDatabase({arguments})")
 
 
+def scores_like_the_benchmarks(bob, dataset, name, scenario, counts):
+    bob(f"bio pipeline simple db.py {name} {WORDS[scenario]}")
+    scores = split("results/scores-dev.csv", sort=True)
+    theirs = split(f"scores/{dataset}/{name}-{scenario}.csv", sort=True)
+    assert [len(side) for side in scores] == counts
+    assert all(map(np.array_equal, scores, theirs))
+    return scores
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_the_pipeline_gives_the_benchmarks_scores(bob, shared, name):
     path = shared / "embeddings" / "lfw-arcface128.npz"
@@ -38,12 +47,8 @@ def test_the_pipeline_gives_the_benchmarks_scores(bob, shared, name):
     options = Options(attacks=False, scores=Path("scores"))
     figures = run_benchmark(read_embeddings(path), [name], options).figures
     eer = {f.scenario: f.value for f in figures if (f.scheme, f.metric) == (name, "eer")}
-    for scenario, word in WORDS.items():
-        bob(f"bio pipeline simple db.py {name} {word}")
-        scores = split("results/scores-dev.csv", sort=True)
-        theirs = split(f"scores/lfw-arcface128/{name}-{scenario}.csv", sort=True)
-        assert [len(side) for side in scores] == [48_205, 4_665]
-        assert all(map(np.array_equal, scores, theirs))
+    for scenario in WORDS:
+        scores = scores_like_the_benchmarks(bob, "lfw-arcface128", name, scenario, [48_205, 4_665])
         if scenario in eer:
             assert measure.eer(*scores) == pytest.approx(eer[scenario], abs=1e-12)
             assert f" {100 * eer[scenario]:.3f}%" in bob("bio metrics -d 3 results/scores-dev.csv")
@@ -56,12 +61,8 @@ def test_the_pipeline_gives_the_benchmarks_scores_on_synthetic_data(bob, name):
     DATA.save("data.npz")
     write_database("'data.npz'")
     run_benchmark(DATA, [name], Options(attacks=False, scores=Path("scores")))
-    for scenario, word in WORDS.items():
-        bob(f"bio pipeline simple db.py {name} {word}")
-        scores = split("results/scores-dev.csv", sort=True)
-        theirs = split(f"scores/synthetic-small/{name}-{scenario}.csv", sort=True)
-        assert [len(side) for side in scores] == [45, 150]
-        assert all(map(np.array_equal, scores, theirs))
+    for scenario in WORDS:
+        scores_like_the_benchmarks(bob, "synthetic-small", name, scenario, [45, 150])
 
 
 def test_every_client_gives_the_same_file(bob, examples):

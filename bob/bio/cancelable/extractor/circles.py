@@ -101,6 +101,17 @@ def closed(samples: np.ndarray, width: float, step: float) -> np.ndarray:
     return cv2.morphologyEx(samples, cv2.MORPH_CLOSE, np.ones(shape, np.uint8))
 
 
+def clear_of_clumps(grey: np.ndarray, around: np.ndarray, share: float, margin: int) -> np.ndarray:
+    """0 where samples have less than a share of the brightness around them, and near there."""
+    clear = grey + BLACK > share * (around + BLACK)
+    return cv2.erode(clear.astype(np.uint8), np.ones((3, 2 * margin + 1), np.uint8))
+
+
+def oddness(starts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """From 1 up: a ray whose log brightness starts far from the others' starts on a lid."""
+    return 1 + ((starts - np.median(starts[weights > 0.5])) / 0.3) ** 2
+
+
 class Rays:
     """The edges between two radii around a point, as arrays of shape (rays, radii).
 
@@ -152,10 +163,8 @@ class Rays:
         peaks = 1 + (self.slope * closeness * self.seen)[:, 1:-1].argmax(axis=1)
         before, at, after = (self.slope[rows, peaks + i] for i in (-1, 0, 1))
         between = ((after - before) / np.maximum(2 * (2 * at - before - after), 1e-6)).clip(-1, 1)
-        # A ray that starts far darker or brighter than the others starts on a lid.
-        start = log_brightness(self.grey[:, 4:10].mean(axis=1))
-        oddness = (start - np.median(start[self.boundary.weights > 0.5])) / 0.3
-        strength = self.edges[rows, peaks].clip(0) / (1 + oddness**2)
+        starts = log_brightness(self.grey[:, 4:10].mean(axis=1))
+        strength = self.edges[rows, peaks].clip(0) / oddness(starts, self.boundary.weights)
         return self.radii[peaks] * np.exp(between * self.step), strength
 
     def _sample(self, layers: np.ndarray) -> list[np.ndarray]:
@@ -164,8 +173,7 @@ class Rays:
         grey, seen = cv2.split(pixels_at(layers, points))
         if boundary.clumps:
             around = closed(grey, 3 * boundary.lash, self.step)
-            clear = grey + BLACK > boundary.clumps * (around + BLACK)
-            seen = seen * cv2.erode(clear.astype(np.uint8), np.ones((3, 7), np.uint8))
+            seen = seen * clear_of_clumps(grey, around, boundary.clumps, 3)
         return [per_ray(own, _OVERLAP) for own in (closed(grey, boundary.lash, self.step), seen)]
 
 

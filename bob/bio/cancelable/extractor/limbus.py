@@ -12,7 +12,18 @@ import cv2
 import numpy as np
 from scipy.sparse import csr_array
 
-from .circles import ANGLES, BLACK, DOWN, Circle, closed, fine_directions, per_ray, pixels_at
+from .circles import (
+    ANGLES,
+    BLACK,
+    DOWN,
+    Circle,
+    clear_of_clumps,
+    closed,
+    fine_directions,
+    oddness,
+    per_ray,
+    pixels_at,
+)
 from .furrows import alignment
 
 _DEPTHS = np.linspace(-0.15, 0.15, 25)
@@ -63,17 +74,13 @@ def _paths(layers: np.ndarray, circle: Circle) -> tuple[np.ndarray, np.ndarray]:
         pixels_at(layers, circle.centre + circle.radius * radii * bent / abs(bent))
     )
     step = radii[1] - radii[0]
-    clear = grey + BLACK > 0.75 * (closed(grey, 0.25, step) + BLACK)
-    seen = seen * cv2.erode(clear.astype(np.uint8), np.ones((3, 13), np.uint8)) + 1e-3
+    seen = seen * clear_of_clumps(grey, closed(grey, 0.25, step), 0.75, 6) + 1e-3
     sums, shares = (
         per_ray(cv2.GaussianBlur(layer, (0, 0), 0.8, sigmaY=2.3))[:, ::2].astype(float)
         for layer in ((closed(grey, 0.02, step) + BLACK) * seen, seen)
     )
     levels = sums / shares
-    # A path that starts far darker or brighter than the others starts on a lid.
-    start = np.log(levels[:, :6].mean(axis=1))
-    oddness = (start - np.median(start[_WEIGHTS > 0.5])) / 0.3
-    trust = _WEIGHTS * shares.mean(axis=1) / (1 + oddness**2)
+    trust = _WEIGHTS * shares.mean(axis=1) / oddness(np.log(levels[:, :6].mean(axis=1)), _WEIGHTS)
     return levels / levels.mean(axis=1, keepdims=True) - 1, trust
 
 
