@@ -1,4 +1,4 @@
-"""An attack of one's own: `bob bio cancelable benchmark --attack my_attack.py`."""
+"""An attack of one's own: `cancelable benchmark --attack my_attack.py`."""
 
 from bob.bio.cancelable.attacks import Attack
 

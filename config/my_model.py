@@ -1,4 +1,4 @@
-"""A torch model of images: `bob bio cancelable extract faces my_model.py -o faces.npz`."""
+"""A torch model of images: `cancelable extract faces my_model.py -o faces.npz`."""
 
 import timm
 import torch

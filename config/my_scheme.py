@@ -1,4 +1,4 @@
-"""A scheme of one's own: `bob bio cancelable benchmark -s my_scheme.py`."""
+"""A scheme of one's own: `cancelable benchmark -s my_scheme.py`."""
 
 import numpy as np
 

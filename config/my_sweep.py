@@ -1,4 +1,4 @@
-"""A sweep: `bob bio cancelable benchmark --config my_sweep.py`."""
+"""A sweep: `cancelable benchmark --config my_sweep.py`."""
 
 data = ["synthetic-small"]
 schemes = ["biohash:length=64,128,256", "iom-grp:length=32:projections=4,16"]

@@ -1,4 +1,4 @@
-"""A model of voices: `bob bio cancelable extract voices my_voice.py -o voices.npz`."""
+"""A model of voices: `cancelable extract voices my_voice.py -o voices.npz`."""
 
 from speechbrain.inference import EncoderClassifier
 

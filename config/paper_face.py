@@ -1,7 +1,7 @@
 """The paper's face experiment. Set the two paths below, then run:
 
-    bob bio cancelable extract paper_face.py paper_face.py -o face.npz
-    bob bio cancelable benchmark --config paper_face.py -o results/face
+    cancelable extract paper_face.py paper_face.py -o face.npz
+    cancelable benchmark --config paper_face.py -o results/face
 
 For one scheme's score file: bob bio pipeline simple paper_face.py biohash stolen-token
 """

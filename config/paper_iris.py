@@ -1,8 +1,8 @@
 """The paper's iris experiment. Set the two paths below, then run:
 
-    bob bio cancelable train iris --directory DIR -o iris.safetensors
-    bob bio cancelable extract paper_iris.py paper_iris.py -o iris.npz
-    bob bio cancelable benchmark --config paper_iris.py -o results/iris
+    cancelable train iris --directory DIR -o iris.safetensors
+    cancelable extract paper_iris.py paper_iris.py -o iris.npz
+    cancelable benchmark --config paper_iris.py -o results/iris
 
 For one scheme's score file: bob bio pipeline simple paper_iris.py biohash stolen-token
 """

@@ -1,8 +1,8 @@
 """The paper's finger-vein experiment. Set the two paths below, then run:
 
-    bob bio cancelable train vein --directory DIR -o vein.safetensors
-    bob bio cancelable extract paper_vein.py paper_vein.py -o vein.npz
-    bob bio cancelable benchmark --config paper_vein.py -o results/vein
+    cancelable train vein --directory DIR -o vein.safetensors
+    cancelable extract paper_vein.py paper_vein.py -o vein.npz
+    cancelable benchmark --config paper_vein.py -o results/vein
 
 For one scheme's score file: bob bio pipeline simple paper_vein.py biohash stolen-token
 """

@@ -1,7 +1,7 @@
 """The paper's voice experiment. Set the two paths below, then run:
 
-    bob bio cancelable extract paper_voice.py paper_voice.py -o voice.npz
-    bob bio cancelable benchmark --config paper_voice.py -o results/voice
+    cancelable extract paper_voice.py paper_voice.py -o voice.npz
+    cancelable benchmark --config paper_voice.py -o results/voice
 
 For one scheme's score file: bob bio pipeline simple paper_voice.py biohash stolen-token
 """

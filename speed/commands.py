@@ -26,7 +26,7 @@ from tests.reference import NAMES, paper_pairs, similarity, usual
 
 from .timing import Row, best, command, once
 
-_BENCHMARK = "bio cancelable benchmark --no-attacks"
+_BENCHMARK = "cancelable benchmark --no-attacks"
 _SAMPLED_KEYS = 10
 _SAMPLED_PAIRS = 50_000
 _DATABASE = """
@@ -101,7 +101,7 @@ def pipeline() -> Iterator[Row]:
 
         def run(words: str) -> tuple[float, float]:
             with TemporaryDirectory() as output:
-                return command(f"bio pipeline simple db.py {words} -o {output}", folder)
+                return command(f"bob bio pipeline simple db.py {words} -o {output}", folder)
 
         Path(folder, "stock.py").write_text(_STOCK)
         ours = "biohash stolen-token"

@@ -33,8 +33,9 @@ def embed(paths):
     return run(np.stack([prepare(path) for path in paths]))
 """
 _TORCH = """
-import torch
-model = torch.jit.load("model.pt")
+import timm, torch
+model = timm.create_model("resnet18", num_classes=0).eval()
+model.load_state_dict(torch.load("model.pt"))
 run = torch.inference_mode()(lambda images: model(torch.from_numpy(images)).numpy())
 """
 _ONNX = """
@@ -94,11 +95,10 @@ def _write_models(side: int) -> None:
     import torch
 
     model = timm.create_model("resnet18", num_classes=0).eval()
-    example = torch.zeros(1, 3, side, side)
-    torch.jit.trace(model, example).save("model.pt")
-    axes = {"images": {0: "batch"}}
+    torch.save(model.state_dict(), "model.pt")
+    example, shapes = (torch.zeros(2, 3, side, side),), ({0: "batch"},)
     torch.onnx.export(
-        model, example, "model.onnx", input_names=["images"], dynamic_axes=axes, dynamo=False
+        model, example, "model.onnx", input_names=["images"], dynamic_shapes=shapes, verbose=False
     )
     for name, runner in ("plain.py", _TORCH), ("graph.py", _ONNX):
         Path(name).write_text(runner + _SHARED.format(side=side))

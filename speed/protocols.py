@@ -26,7 +26,7 @@ _SPEAKERS, _UTTERANCES, _TRIALS = 1250, 120, 3_500_000
 _BATCH = 1024
 _ONES = np.uint8([bin(number).count("1") for number in range(2**16)])
 
-Listed = tuple[np.ndarray, np.ndarray]
+type Listed = tuple[np.ndarray, np.ndarray]
 
 
 def trials() -> Iterator[Row]:
@@ -49,14 +49,13 @@ def trials() -> Iterator[Row]:
             yield f"{name}, scoring", *seconds
             yield f"{name}, reading and scoring", seconds[0] + reading[0], seconds[1] + reading[1]
         data.save(Path(folder, "data.npz"))
-        words = "bio cancelable benchmark data.npz -s biohash --scenario stolen --no-attacks"
+        words = "cancelable benchmark data.npz -s biohash --scenario stolen --no-attacks"
         without, own = (
             command(f"{words} {more}", folder) for more in ("-o a", "-o b --trials trials.txt")
         )
-        beyond, idle = own[1] - data.vectors.nbytes / 1e9, command("bio cancelable -h", folder)[1]
+        beyond = own[1] - data.vectors.nbytes / 1e9
         yield (
-            f"the command, {beyond:.2f} GB beyond the data, of which Bob's start is {idle:.2f} GB; "
-            "beside the paper's pairs",
+            f"the command, {beyond:.2f} GB beyond the data; beside the paper's pairs",
             own[0],
             without[0],
         )

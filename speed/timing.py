@@ -8,8 +8,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-BOB = str(Path(sys.executable).with_name("bob"))
-
 # In a small process of its own, because a child's peak memory starts at its parent's size.
 _MEASURE = """
 import resource, subprocess, sys, time
@@ -19,7 +17,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 sys.exit(run.stderr if run.returncode else 0)
 """
 
-Row = tuple[str, float, float]
+type Row = tuple[str, float, float]
 """A case, our seconds, and the seconds of what it is compared with."""
 
 
@@ -39,10 +37,12 @@ def best(function: Callable[[], object], budget: float = 0.4) -> float:
 
 
 def command(words: str, folder: str, threads: int | None = None) -> tuple[float, float]:
-    """The seconds and the peak gigabytes of `bob WORDS`, start-up included."""
+    """The seconds and the peak gigabytes of a command line, start-up included."""
     limit = {} if threads is None else {"OMP_NUM_THREADS": str(threads)}
+    program, *arguments = words.split()
+    line = [str(Path(sys.executable).with_name(program)), *arguments]
     measured = subprocess.check_output(
-        [sys.executable, "-c", _MEASURE, BOB, *words.split()], cwd=folder, env=os.environ | limit
+        [sys.executable, "-c", _MEASURE, *line], cwd=folder, env=os.environ | limit
     )
     seconds, kilobytes = map(float, measured.split())
     return seconds, kilobytes / 1e6

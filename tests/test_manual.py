@@ -34,6 +34,8 @@ def run_lines(bob, text):
         program, *words = shlex.split(line, comments=True) or [""]
         if program == "bob":
             bob("", *words)
+        elif program == "cancelable":
+            bob("bio cancelable", *words)
         elif program == "python":
             subprocess.run([sys.executable, *words], check=True)
 
@@ -78,6 +80,6 @@ def test_docstrings(name):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_ends_with_an_example_that_runs(bob, command):
     example = re.split(r"Examples?:", bob(f"bio cancelable {command} --help"))[1]
-    assert f"bob bio cancelable {command}" in example
+    assert f"  cancelable {command}" in example
     if command not in LICENSED:
         run_lines(bob, example)

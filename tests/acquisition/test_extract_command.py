@@ -187,7 +187,7 @@ def test_a_missing_extra_names_its_install_step(bob, monkeypatch, command, extra
         "from bob.bio.cancelable.database import SdumlaDatabase\n"
         "database = SdumlaDatabase('copy', allow_incomplete=True)"
     )
-    monkeypatch.setitem(sys.modules, "safetensors", None)
+    monkeypatch.setitem(sys.modules, "timm", None)
     monkeypatch.setitem(sys.modules, "speechbrain", None)
     bob(f"bio {command}", fails=f"pip install 'bob.bio.cancelable[{extra}]'")
 

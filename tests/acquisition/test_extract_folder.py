@@ -47,7 +47,7 @@ def test_a_messy_folder_goes_to_a_report_by_the_commands_that_are_offered(bob, f
     assert stored("subjects") == {name: name.partition("/")[0] for name in faces}
     assert left_out() == {"cover.png": "in no subject's folder"}
     assert not list(Path().glob(".*"))
-    bob("", *shlex.split(output.partition("Next: bob")[2]), "-s", "biohash", "--no-attacks")
+    bob("bio", *shlex.split(output.partition("Next: ")[2]), "-s", "biohash", "--no-attacks")
     assert Path("results/report.html").exists()
 
 
@@ -84,7 +84,7 @@ def test_layouts(bob, names, options, subjects, persons):
         ("a_1.png b_1.png rejects/c_1.png", "", "Most files of faces"),
         ("a/1.png b/1.png", "--subjects 2", "1, not 2"),
         ("a/1.png a/1.wav", "", "--extension .png or --extension .wav"),
-        ("a/1.npy", "", "straight to `bob bio cancelable benchmark`"),
+        ("a/1.npy", "", "straight to `cancelable benchmark`"),
         ("1/1.png 1.0/1.png", "", "spell one subject"),
     ],
 )
@@ -285,7 +285,7 @@ def test_the_torch_example_equals_its_onnx_export(bob, faces, examples, monkeypa
     pytest.importorskip("onnx")
     network = timm.create_model("test_resnet", num_classes=0).eval()
     monkeypatch.setattr(timm, "create_model", lambda *_, **__: network)  # No download.
-    torch.onnx.export(network, torch.zeros(1, 3, 224, 224), "model.onnx", dynamo=False)
+    torch.onnx.export(network, (torch.zeros(1, 3, 224, 224),), "model.onnx")
     vectors = []
     for model in ("my_model.py", "model.onnx --preset imagenet"):
         bob(EXTRACT.replace("model.py", model))

@@ -12,7 +12,6 @@ from bob.bio.cancelable.errors import InputError
 from bob.bio.cancelable.extractor import ArcFace, face
 
 torch = pytest.importorskip("torch")
-pytest.importorskip("imp")
 pytest.importorskip("bob.bio.face")
 
 IMAGE = np.random.default_rng(0).integers(256, size=(3, 120, 120), dtype=np.uint8)

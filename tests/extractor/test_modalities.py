@@ -80,7 +80,6 @@ def assert_same_direction(first, second):
 def iresnet(shared, tmp_path_factory):
     """An IResNet-100 with random filters, normalised on a few faces, and its file."""
     backbones = pytest.importorskip("bob.bio.face.pytorch.backbones.iresnet")
-    pytest.importorskip("imp")
     torch.manual_seed(0)
     model = backbones.iresnet100()
     for layer in model.modules():

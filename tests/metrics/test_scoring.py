@@ -127,7 +127,7 @@ def test_a_tally_counts_exactly_the_protocol(seed, n, kind, comparator, folded, 
     bins = scoring.Bins.of(sides, pairs)
     shares = (scoring.count(sides, pairs, bins, slice(i, None, 3), groups) for i in range(3))
     found = scoring.tally_of(scoring.joined(shares))
-    assert all(map(np.array_equal, found.counts, expected))
+    assert all(map(np.array_equal, found.counts, expected, strict=True))
     in_one = scoring.tally(comparator, templates, templates, pairs, groups)
     assert np.array_equal(found.non_mated, in_one.non_mated)
     group = pairs.persons * len(found.mated) // (pairs.persons.max() + 1)

@@ -36,7 +36,7 @@ def scores_like_the_benchmarks(bob, dataset, name, scenario, counts):
     scores = split("results/scores-dev.csv", sort=True)
     theirs = split(f"scores/{dataset}/{name}-{scenario}.csv", sort=True)
     assert [len(side) for side in scores] == counts
-    assert all(map(np.array_equal, scores, theirs))
+    assert all(map(np.array_equal, scores, theirs, strict=True))
     return scores
 
 

@@ -56,7 +56,7 @@ def test_every_imported_package_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = [v for k, v in project["optional-dependencies"].items() if k not in ("dev", "test")]
     declared = {plain(line) for lines in (project["dependencies"], *extras) for line in lines}
-    providers = packages_distributions() | {"cv2": ["opencv-python"]}
+    providers = packages_distributions() | {"cv2": ["opencv-python-headless"]}
     outside = {name.partition(".")[0] for name in imported_modules()} - sys.stdlib_module_names
     assert not {m for m in outside if not declared & set(map(plain, providers.get(m, [m])))}
 

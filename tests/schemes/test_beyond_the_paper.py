@@ -98,7 +98,10 @@ def test_the_contract(label):
     check_scheme(one_variant(label).build(KEY), n_features=32)
 
 
-@parametrize_with_checks([AVET(KEY), ABH(KEY, 2), IMM(KEY, 5), SWG(KEY), CIoM(KEY, 2)])
+@parametrize_with_checks(
+    [AVET(KEY), ABH(KEY, 2), IMM(KEY, 5), SWG(KEY), CIoM(KEY, 2)],
+    expected_failed_checks=lambda _: {"check_estimators_dtypes": "its data has an all-zero row"},
+)
 def test_scikit_learn(estimator, check):
     check(estimator)
 

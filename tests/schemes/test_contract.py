@@ -30,7 +30,8 @@ X = np.random.default_rng(0).normal(size=(40, 32))
         IoMGRP(KEY),
         IoMURP(KEY, window=2),
         RandHash(KEY),
-    ]
+    ],
+    expected_failed_checks=lambda _: {"check_estimators_dtypes": "its data has an all-zero row"},
 )
 def test_scikit_learn(estimator, check):
     check(estimator)

@@ -57,6 +57,7 @@ def keep_changing(path, turn, acknowledgements):
         os.write(acknowledgements, b"r")
 
 
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 def test_a_kill_at_any_time_loses_nothing_that_was_acknowledged(path):
     with Store(path) as store:
         store.enrol(X[:40], range(40), KEY)  # So that the kernels are loaded.

@@ -107,7 +107,7 @@ class Embeddings:
         """How many rows equal an earlier one."""
         return len(self) - len(set(self.row_hashes()))
 
-    def require_others(self, background: "Embeddings") -> None:
+    def require_others(self, background: Embeddings) -> None:
         """Refuse a background that is not of other persons, in the same features."""
         features, expected = background.vectors.shape[1], self.vectors.shape[1]
         if features != expected:

@@ -63,11 +63,9 @@ class Key:
             if not later:
                 key = cls(bytes.fromhex(fields["secret"]))
                 intact = ours and key.fingerprint == fields["fingerprint"]
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except ValueError, KeyError, TypeError, RecursionError:
             # Not chained: the parser's exception holds the file's content.
-            raise InputError(
-                f"{path} is not a key file; `bob bio cancelable keygen` makes one."
-            ) from None
+            raise InputError(f"{path} is not a key file; `cancelable keygen` makes one.") from None
         if later:
             raise InputError(f"{path} is a key file of a later release; upgrade the package.")
         if not intact:

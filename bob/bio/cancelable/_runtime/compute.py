@@ -10,15 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is controlled too)
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
 
 _lock = threading.Lock()
 _holders: list[Any] = []
@@ -91,7 +89,7 @@ def one_thread_each() -> Iterator[int]:
                 limiter.restore_original_limits()
 
 
-def in_threads(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+def in_threads[T](function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
     """``[function(item) for item in items]`` on :func:`thread_count` threads, this one included."""
     if len(items) < 2 or thread_count() == 1:
         return [function(item) for item in items]

@@ -8,6 +8,9 @@ from uuid import uuid4
 
 import cloudpickle
 import dask
+
+# Or pyarrow would import it within a task, and scikit-learn on another thread find it half done.
+import pandas  # noqa: F401
 from dask.callbacks import Callback
 from dask.delayed import Delayed, delayed
 from distributed import KilledWorker, as_completed

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..errors import InputError, WriteError
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 KEY_FILE_FORMAT = "bob.bio.cancelable key"
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from ..errors import InputError
 from .files import PathLike
 
-Recogniser = Callable[[Path], bool]
+type Recogniser = Callable[[Path], bool]
 
 _HEAD_BYTES = 65_536
 

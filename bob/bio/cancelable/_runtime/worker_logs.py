@@ -1,7 +1,10 @@
 """Keeping keys and embeddings out of Dask's logs.
 
-Dask logs the first 10,000 bytes of whatever it cannot unpickle, and the arguments of a task that
-fails. This module is sent to workers as code, since they may be unable to import the package.
+Dask logs whatever it cannot pickle, unpickle or send. So every message of the modules that handle
+those bytes is replaced whole, whatever its form, and only the error stays. A task that fails is
+logged by its ``repr``, which for those of ``dask_tasks`` holds no data.
+
+This module is sent to workers as code, since they may be unable to import the package.
 """
 
 import logging
@@ -14,9 +17,7 @@ from distributed import WorkerPlugin
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
-# The starts of Dask's messages, and which of their arguments hold data.
-_DATA = {"Failed to deserialize": (0,), "Failed to serialize": (0,), "Compute Failed": (1, 2, 3)}
-_LOGGERS = ("distributed.protocol.pickle", "distributed.worker")
+_LOGGERS = ("distributed.protocol.pickle", "distributed.protocol.core", "distributed.comm.utils")
 
 
 def withhold_data() -> None:
@@ -46,8 +47,5 @@ def import_failure(module: str) -> str:
 
 
 def _without_data(record: logging.LogRecord) -> bool:
-    for start, places in _DATA.items():
-        if str(record.msg).startswith(start) and isinstance(record.args, tuple | dict):
-            given = record.args if isinstance(record.args, tuple) else (record.args,)
-            record.args = tuple("(withheld)" if i in places else x for i, x in enumerate(given))
+    record.msg, record.args = "Failed to deserialize or serialize data, which is withheld.", ()
     return True

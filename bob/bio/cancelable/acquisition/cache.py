@@ -33,7 +33,7 @@ class CacheFile:
         """The array; None if it is absent or damaged."""
         try:
             return np.load(self.path, allow_pickle=False)
-        except (FileNotFoundError, ValueError, EOFError):
+        except FileNotFoundError, ValueError, EOFError:
             return None
 
     def write(self, array: np.ndarray) -> None:

@@ -65,7 +65,7 @@ def reading() -> Iterator[None]:
 def embed(
     transformer: Any,
     samples: Sequence[Sample],
-    cache: "EmbeddingCache | None" = None,
+    cache: EmbeddingCache | None = None,
     batch_size: int = BATCH_SIZE,
 ) -> list[np.ndarray | Failure]:
     """One float32 vector, or a :class:`Failure`, for each sample.
@@ -91,7 +91,7 @@ def embed(
 def attempt(
     transformer: Any,
     samples: Sequence[Sample],
-    cache: "EmbeddingCache | None",
+    cache: EmbeddingCache | None,
     batch_size: int = BATCH_SIZE,
 ) -> list[np.ndarray | Failure]:
     """The first half of :func:`embed`, for a part of a run. Too few samples cannot be judged."""
@@ -147,7 +147,7 @@ def estimators_of(transformer: Any) -> list[Any]:
 
 
 def _embed_batch(
-    steps: list[Any], samples: Sequence[Sample], cache: "EmbeddingCache | None"
+    steps: list[Any], samples: Sequence[Sample], cache: EmbeddingCache | None
 ) -> list[np.ndarray | Failure]:
     # Each item starts as a Sample, and ends as a vector or a Failure.
     items: list[Any] = [load_for(steps, sample) for sample in samples]

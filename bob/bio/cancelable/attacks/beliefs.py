@@ -19,13 +19,13 @@ class Belief(NamedTuple):
     precision: np.ndarray
 
     @classmethod
-    def of(cls, mean: np.ndarray, variances: np.ndarray) -> "Belief":
+    def of(cls, mean: np.ndarray, variances: np.ndarray) -> Belief:
         """The belief with this mean, and the average of each row's variances."""
         precision = variances.shape[1] / np.maximum(variances.sum(axis=1, keepdims=True), 1e-12)
         return cls(mean * precision, precision)
 
     @classmethod
-    def flat(cls, rows: int, n: int) -> "Belief":
+    def flat(cls, rows: int, n: int) -> Belief:
         """No knowledge at all."""
         return cls(np.zeros((rows, n), np.float32), np.zeros((rows, 1), np.float32))
 
@@ -37,21 +37,21 @@ class Belief(NamedTuple):
     def variance(self) -> np.ndarray:
         return 1 / self.precision
 
-    def times(self, other: "Belief") -> "Belief":
+    def times(self, other: Belief) -> Belief:
         """Both beliefs together."""
         return Belief(self.shift + other.shift, self.precision + other.precision)
 
-    def without(self, other: "Belief") -> "Belief":
+    def without(self, other: Belief) -> Belief:
         """What must be joined to ``other`` to give this belief, or at least its mean."""
         precision = np.maximum(self.precision - other.precision, _LEAST_SHARE * self.precision)
         scale = (precision + other.precision) / self.precision
         return Belief(self.shift * scale - other.shift, precision)
 
-    def signed(self, signs: np.ndarray) -> "Belief":
+    def signed(self, signs: np.ndarray) -> Belief:
         """The belief about each row times its sign."""
         return Belief(self.shift * signs, self.precision)
 
-    def towards(self, new: "Belief") -> "Belief":
+    def towards(self, new: Belief) -> Belief:
         """Most of the way to ``new``. Whole steps would oscillate."""
         return Belief(*(b + _DAMPING * (a - b) for a, b in zip(self, new, strict=True)))
 

@@ -1,7 +1,7 @@
 """The two steps of a black-box search: where to start, and how to climb from there."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
@@ -11,8 +11,6 @@ from scipy.linalg.lapack import sposv
 from .._runtime.compute import in_threads, one_thread_each
 from .readings import Reading
 from .space import Space, unit
-
-T = TypeVar("T")
 
 WIDE, NARROW = 0.55, 0.22
 """The spread of a climb's first and last queries, as a share of the prior's."""
@@ -53,7 +51,7 @@ class Clues(NamedTuple):
         return solved if wide else features @ solved
 
 
-def repeatably(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+def repeatably[T](function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
     """The result for each item, in threads, and the same to the last bit for any number of them.
 
     The first item goes alone, since it fills the caches that the others share.

@@ -18,7 +18,7 @@ _FEWEST_TRIES, _MOST_TRIES, _MOST_DECISIONS = 2**8, 2**13, 2**18
 _FIRST_BATCH, _LARGEST_BATCH = 8, 512
 _ENOUGH = 0.8  # Once this share of the records is open, the median's interval is known.
 
-Round = Callable[[np.ndarray, int, int], np.ndarray]
+type Round = Callable[[np.ndarray, int, int], np.ndarray]
 """Given the closed records' numbers, the tries so far and a count: which new tries they accept."""
 
 

@@ -11,7 +11,7 @@ from .costs import MAX_VALUES
 from .knowledge import Knowledge, Leak
 from .readings import ByComparator, Reading
 
-Encoding = Callable[[np.ndarray], np.ndarray]
+type Encoding = Callable[[np.ndarray], np.ndarray]
 
 _DRAWS, _BRIEF_DRAWS = 4096, 1024
 _MIN_DRAWS = 256

@@ -10,7 +10,7 @@ from ..results import BASELINE, CONTROLS, Figure
 from ..scenarios import SCENARIOS
 from .job import Job, Outcome
 
-Runs = list[tuple[Job, Outcome]]
+type Runs = list[tuple[Job, Outcome]]
 
 _RANKED = ("eer", "fnmr_at_fmr_")
 _GAPS = ("fmr_gap", "fnmr_gap")

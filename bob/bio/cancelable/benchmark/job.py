@@ -51,13 +51,13 @@ class Outcome:
     seconds: float | None = None
     error: str = ""
 
-    def __or__(self, other: "Outcome") -> "Outcome":
+    def __or__(self, other: Outcome) -> Outcome:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         merged: list[Any] = [a | b if isinstance(a, dict) else a or b for a, b in pairs]
         return Outcome(*merged)
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Outcome":
+    def from_json(cls, fields: dict[str, Any]) -> Outcome:
         def estimates(rows: dict[str, list[Any]]) -> dict[str, Estimate]:
             return {metric: Estimate(*row) for metric, row in rows.items()}
 

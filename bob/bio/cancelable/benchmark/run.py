@@ -27,7 +27,7 @@ from .options import Options
 from .parts import Parts, part_name, versions
 from .planner import Plan, Planner, guarded
 
-Progress = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 
 _LARGE = 2**26
 """Bytes of embeddings. With fewer, taking memory anew would show in the schemes' times."""

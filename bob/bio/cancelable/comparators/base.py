@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .._runtime.compute import in_threads, thread_count
 from ..errors import InputError
 
-Scorer = Callable[[slice, slice], np.ndarray]
+type Scorer = Callable[[slice, slice], np.ndarray]
 """Gives a new float64 matrix of scores, for a range of references and a range of probes."""
 
 PAIRS_PER_THREAD = 2**19

@@ -13,7 +13,7 @@ from .bloom import _COMMON_DENOMINATOR, BloomDistance
 from .packed_search import packed_rows
 from .real import Asymmetric, Cosine, _lengths, _similarity, _squares, _unit
 
-PairScorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
+type PairScorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Gives the float64 score of reference ``rows[i]`` and probe ``columns[i]``, for each i."""
 
 _PROBES_AT_ONCE = 4096

@@ -135,7 +135,7 @@ def _neighbours(own: np.ndarray) -> Iterator[slice]:
         spans = own[start : start + _PROBES_AT_ONCE] - own[start] + 1
         fitting = np.count_nonzero(spans * np.arange(1, len(spans) + 1) <= _SCORES_AT_ONCE)
         yield slice(start, start + fitting)
-        start += fitting
+        start += int(fitting)
 
 
 def _slices(start: int, end: int, step: int) -> list[slice]:

@@ -99,7 +99,7 @@ class FolderDatabase(PairedDatabase):
         )
         if not self.allow_incomplete:
             raise InputError(
-                f"{problem} `bob bio cancelable inspect {self.name}` lists them. To run on the "
+                f"{problem} `cancelable inspect {self.name}` lists them. To run on the "
                 "rest, add --allow-incomplete, or the word allow-incomplete in a Bob pipeline."
             )
         if missing not in self._warned:

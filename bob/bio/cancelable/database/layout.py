@@ -42,7 +42,7 @@ def list_samples(directory: Path, extensions: Sequence[str] = ()) -> Listing:
         others = ", ".join(sorted(present - {""})[:8])
         offer = (
             f" Its files end in {others}: name a model's input with --extension, or give "
-            "embeddings straight to `bob bio cancelable benchmark`."
+            "embeddings straight to `cancelable benchmark`."
         )
         raise InputError(f"{directory} holds no {kinds}.{offer if others else ''}")
     files.sort(key=lambda file: [*map(natural_order, file.parts)])

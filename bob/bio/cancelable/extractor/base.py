@@ -1,6 +1,7 @@
 """What the four extractors share: weights that are checked early and loaded late."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -8,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import Tags
 
 from bob.bio.base.algorithm import Distance
 from bob.bio.base.pipelines import PipelineSimple
@@ -25,8 +27,8 @@ class Step(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         return self
 
-    def _more_tags(self) -> dict[str, Any]:
-        return {"requires_fit": False}
+    def __sklearn_tags__(self) -> Tags:
+        return replace(super().__sklearn_tags__(), requires_fit=False)
 
 
 class Network(Step):
@@ -57,8 +59,8 @@ class Network(Step):
         require(self.modality)
         if self.weights is None and not self.has_published_weights:
             raise InputError(
-                f"The {self.modality} extractor has no trained weights. Make them with `bob bio "
-                f"cancelable train {self.modality}`; then give --weights, or run: "
+                f"The {self.modality} extractor has no trained weights. Make them with "
+                f"`cancelable train {self.modality}`; then give --weights, or run: "
                 f"bob config set {self.setting()} FILE"
             )
         if self.weights is not None and not self.weights.exists():
@@ -76,7 +78,7 @@ class Network(Step):
 
 
 class TrainedNetwork(Network):
-    """A network whose weights come from ``bob bio cancelable train``."""
+    """A network whose weights come from ``cancelable train``."""
 
     @classmethod
     def _load(cls, weights: Path) -> Callable[[Sequence[np.ndarray]], np.ndarray]:
@@ -94,7 +96,7 @@ def plain_pipeline(*steps: Step) -> PipelineSimple:
 def _loaded(kind: Any, weights: Path | None, versions: tuple[int, ...]) -> Any:
     try:
         return kind._load(weights)
-    except (InputError, ImportError):
+    except InputError, ImportError:
         raise
     except Exception as error:  # Whatever it is, it is not the fault of a sample.
         raise InputError(

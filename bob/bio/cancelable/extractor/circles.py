@@ -36,7 +36,7 @@ class Circle(NamedTuple):
     radius: float
 
     @classmethod
-    def at(cls, centre: complex, radius: float) -> "Circle":
+    def at(cls, centre: complex, radius: float) -> Circle:
         return cls(float(centre.real), float(centre.imag), float(radius))
 
     @property
@@ -46,13 +46,13 @@ class Circle(NamedTuple):
     def points(self, angles: np.ndarray) -> np.ndarray:
         return self.centre + self.radius * np.exp(1j * angles)
 
-    def scaled(self, factor: float, corner: complex = 0) -> "Circle":
+    def scaled(self, factor: float, corner: complex = 0) -> Circle:
         """The same circle after the image is enlarged, and pasted with its corner at a point."""
         half = 0.5 + 0.5j
         return self.at((self.centre + half) * factor - half + corner, self.radius * factor)
 
 
-Scored = tuple[float, Circle]
+type Scored = tuple[float, Circle]
 
 
 class Boundary(NamedTuple):
@@ -142,7 +142,7 @@ class Rays:
         used = np.flatnonzero(self.boundary.weights)
         turned = offsets[:, None] / _DIRECTIONS[used]
         shifts = np.rint(np.log(turned.real + np.sqrt(1 - turned.imag**2)) / self.step).astype(int)
-        margin = abs(shifts).max()
+        margin = int(abs(shifts).max())
         edges = np.pad(self.edges + _UNSEEN * (1 - self.seen), ((0, 0), (margin, margin)))
         windows = np.lib.stride_tricks.sliding_window_view(edges, len(self.radii), axis=1)
         shares = (_SIDES * self.boundary.weights)[:, used].astype(np.float32)

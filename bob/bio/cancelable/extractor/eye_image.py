@@ -18,7 +18,7 @@ class EyeImage(NamedTuple):
     corner: complex
 
     @classmethod
-    def of(cls, image: np.ndarray) -> "EyeImage | None":
+    def of(cls, image: np.ndarray) -> EyeImage | None:
         """None if an 8-bit grey image is too small or too narrow to show an iris."""
         rows, columns = _inside_border(image), _inside_border(image.T)
         image = image[rows, columns]

@@ -1,7 +1,6 @@
 """ArcFace, through bob.bio.face."""
 
 import hashlib
-import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -47,11 +46,6 @@ class ArcFace(Network):
         self.annotation_type = annotation_type
         self.fixed_positions = fixed_positions
 
-    def check(self) -> None:
-        if sys.version_info >= (3, 12):
-            raise InputError("bob.bio.face runs ArcFace only on Python 3.11; install it there.")
-        super().check()
-
     def transform(self, X: Sequence[np.ndarray], annotations: Any = None) -> Any:
         """The embeddings of images in Bob's layout; None for a face without its annotations."""
         self.check()
@@ -82,7 +76,7 @@ class ArcFace(Network):
     def _more_tags(self) -> dict[str, Any]:
         annotated = self.annotation_type is not None and self.fixed_positions is None
         extra_input = [("annotations", "annotations")] if annotated else []
-        return {**super()._more_tags(), "bob_transform_extra_input": extra_input}
+        return {"bob_transform_extra_input": extra_input}
 
     @classmethod
     def _load(cls, weights: Path | None) -> Callable[[Sequence[np.ndarray]], np.ndarray]:

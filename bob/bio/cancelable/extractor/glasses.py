@@ -36,7 +36,7 @@ def shows_glasses(image: np.ndarray, limbus: Circle | None) -> bool:
     shrink = _RADIUS / found.radius
     pixels = cv2.resize(eye.pixels, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     y, x = np.indices(pixels.shape)
-    places = (x + 1j * y - found.scaled(shrink).centre) / _RADIUS
+    places = np.asarray(x + 1j * y - found.scaled(shrink).centre) / _RADIUS
     return _has_reflection(pixels, places) or _has_rim(pixels, places, limbus is not None)
 
 

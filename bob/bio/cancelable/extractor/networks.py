@@ -128,7 +128,7 @@ EMBEDDERS: dict[str, type[Embedder]] = {"vein": VeinEmbedder, "iris": IrisEmbedd
 
 
 def load_embedder(path: Path, modality: str) -> Embedder:
-    """The trained network in a file from ``bob bio cancelable train``, ready to run."""
+    """The trained network in a file from ``cancelable train``, ready to run."""
     tensors, notes = weights.read(path)
     if not notes.get("best_epoch"):
         raise InputError(f"{path} does not hold the weights of a finished training run.")

@@ -60,7 +60,7 @@ class OnnxModel(FileModel):
         """The embeddings of the files, of shape (samples, features)."""
         return self._model().embed(list(X))
 
-    def _load(self) -> "_Graph":
+    def _load(self) -> _Graph:
         session = _open_session(self._file)
         try:
             return _Graph(session, self.preset, self.input_shape, self.output_name)

@@ -146,7 +146,7 @@ class PythonModel(FileModel):
     def _vector(self, row: Any) -> np.ndarray:
         try:
             vector = np.array(row, np.float64).squeeze()  # A copy: the model may reuse its own.
-        except (TypeError, ValueError, RuntimeError):
+        except TypeError, ValueError, RuntimeError:
             raise self._broken(f"a row that is a {type(row).__name__} of other things") from None
         if vector.ndim != 1 or vector.size > MAX_FEATURES:
             raise self._broken(f"a row of shape {np.shape(row)}")

@@ -14,7 +14,7 @@ from ..errors import InputError
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
-Tensors = dict[str, torch.Tensor]
+type Tensors = dict[str, torch.Tensor]
 
 _NOTES = "bob.bio.cancelable/1"
 
@@ -38,8 +38,8 @@ def read(path: Path) -> tuple[Tensors, dict[str, Any]]:
         with safe_open(path, "pt") as file:
             notes = dict(json.loads((file.metadata() or {})[_NOTES]))
         return load_file(path), notes
-    except (SafetensorError, OSError, KeyError, ValueError, TypeError):
-        raise InputError(f"{path} is not a whole file from `bob bio cancelable train`.") from None
+    except SafetensorError, OSError, KeyError, ValueError, TypeError:
+        raise InputError(f"{path} is not a whole file from `cancelable train`.") from None
 
 
 def read_foreign(path: Path) -> Tensors:

@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     floor: float | None = None
     note: str = ""
 
-    def noting(self, *notes: str) -> "Estimate":
+    def noting(self, *notes: str) -> Estimate:
         """The same estimate with further caveats."""
         return self._replace(note="; ".join(filter(None, [self.note, *notes])))
 

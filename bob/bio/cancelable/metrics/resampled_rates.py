@@ -7,7 +7,7 @@ import numpy as np
 from .counts import Tally
 from .resampling import REPLICATES, weights
 
-Thresholds = np.ndarray | int
+type Thresholds = np.ndarray | int
 
 
 class ResampledRates:

@@ -19,7 +19,7 @@ _MATED_PER_BIN = 10
 _MAXIMAL_LINKABILITY_BINS = 30
 _FLOOR_DRAWS = 200
 
-Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
+type Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Distributions(NamedTuple):

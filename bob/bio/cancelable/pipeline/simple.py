@@ -33,7 +33,7 @@ def protect_pipeline(
     *,
     fusion: str = "max",
     cache: PathLike | None = None,
-) -> "ProtectedPipeline":
+) -> ProtectedPipeline:
     """Put a scheme after a pipeline's extractor, and its comparator in place of the algorithm.
 
     Parameters

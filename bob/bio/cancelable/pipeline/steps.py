@@ -1,11 +1,13 @@
 """A scheme as a step on Bob's samples, and its comparator as a Bob algorithm."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count, islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
 
 from bob.bio.base.pipelines import BioAlgCheckpointWrapper, BioAlgorithm
 from bob.pipelines import Sample, SampleSet
@@ -20,7 +22,7 @@ from ..schemes import Scheme
 from ..system import System
 from ..system.kinds import MissingKey
 
-Vectors = Sequence[np.ndarray | Failure]
+type Vectors = Sequence[np.ndarray | Failure]
 
 _USE_THE_PIPELINE = "Bob's own algorithms cannot run it; use protect_pipeline."
 
@@ -73,8 +75,10 @@ class Protector(TransformerMixin, BaseEstimator):
             templates = [t if ok else None for t, ok in zip(values, acquired.present, strict=True)]
         return [Sample(t, parent=sample) for t, sample in zip(templates, samples, strict=True)]
 
-    def _more_tags(self) -> dict[str, Any]:
-        return {"requires_fit": not self.scheme.__sklearn_is_fitted__()}
+    def __sklearn_tags__(self) -> Tags:
+        return replace(
+            super().__sklearn_tags__(), requires_fit=not self.scheme.__sklearn_is_fitted__()
+        )
 
 
 def labels_of(sample: Sample, owner: Sample | SampleSet) -> tuple[str, str]:

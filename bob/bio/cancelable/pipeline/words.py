@@ -14,7 +14,7 @@ from ..schemes import Scheme
 from ..schemes.catalogue import one_variant, schemes_among
 from .simple import ProtectedPipeline, protect_pipeline
 
-Names = dict[str, Any]
+type Names = dict[str, Any]
 
 
 @plain_errors()

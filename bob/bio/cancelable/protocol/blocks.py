@@ -38,7 +38,7 @@ class Split(NamedTuple):
     """A mask of the rows that a trained scheme learns from, and the pairs that it then scores."""
 
     training: np.ndarray
-    protocol: "Protocol"
+    protocol: Protocol
 
 
 class Protocol:

@@ -46,7 +46,7 @@ class Array:
         return self.loader()
 
 
-Arrays = dict[str, Array]
+type Arrays = dict[str, Array]
 
 
 def find_embeddings(arrays: Arrays, options: ReadOptions) -> str:

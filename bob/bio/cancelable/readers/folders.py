@@ -58,7 +58,7 @@ def _parts(folder: Path, files: list[Path]) -> list[Path]:
     tables = [file for file in files if file.suffix.lower() in (".parquet", ".pq")]
     if parts := [file for file in tables if not any(name[0] == "_" for name in file.parts)]:
         return parts
-    extract = f"`bob bio cancelable extract {shlex.quote(str(folder))} MODEL -o FILE.npz`"
+    extract = f"`cancelable extract {shlex.quote(str(folder))} MODEL -o FILE.npz`"
     if any(names.MEDIA.search(file.name) for file in files):
         raise InputError(
             f"it holds images or recordings, not embeddings. Make those first, with {extract}. "

@@ -23,7 +23,7 @@ _LONGEST_KEY = 4096
 _BYTES_A_NUMBER = 64
 _ONE_EACH = "each key needs one vector. Pool the frames of a matrix first."
 
-Entry = tuple[str, np.ndarray]
+type Entry = tuple[str, np.ndarray]
 
 
 def is_text_archive(path: Path) -> bool:

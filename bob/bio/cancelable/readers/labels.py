@@ -14,7 +14,7 @@ from . import names
 from .arrays import Array, Arrays
 from .options import ReadOptions
 
-Columns = dict[str, np.ndarray]
+type Columns = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)

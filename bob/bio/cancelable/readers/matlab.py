@@ -51,7 +51,7 @@ def _unreadable(name: str, kind: str) -> np.ndarray:
 def _load_old(path: Path, name: str, kind: str) -> np.ndarray:
     if not kind.startswith((*_NUMERIC, "char", "cell")):
         return _unreadable(name, kind)
-    values = scipy.io.loadmat(path, variable_names=[name])[name]
+    values = scipy.io.loadmat(path, variable_names=[name], spmatrix=False)[name]
     if not isinstance(values, np.ndarray):
         return _unreadable(name, "sparse matrix")
     if kind == "cell":

@@ -16,7 +16,7 @@ from .streams import open_text
 
 _START = re.compile(r"\S")
 
-Columns = dict[str, list[Any]]
+type Columns = dict[str, list[Any]]
 
 
 def read_json(path: Path, options: ReadOptions) -> Table:
@@ -108,5 +108,5 @@ def _transposed(rows: list[dict[str, Any]]) -> Columns:
 def _column(cells: list[Any]) -> pa.Array:
     try:
         return pa.array(cells)
-    except (pa.ArrowException, OverflowError):  # Cells of several types
+    except pa.ArrowException, OverflowError:  # Cells of several types
         return pa.array([None if cell is None else str(cell) for cell in cells])

@@ -64,7 +64,7 @@ class SampleNames:
     def clash(self, names: Sequence[str], rows: np.ndarray) -> tuple[str, str, str] | None:
         """Two names of different files that fit one sample, and that sample; None if none do."""
         longest: dict[int, str] = {}
-        shared = np.flatnonzero(np.bincount(rows)[rows] > 1)
+        shared = np.flatnonzero(np.bincount(rows)[rows] > 1).tolist()
         for i in sorted(shared, key=lambda i: -len(_path(names[i]))):
             other = longest.setdefault(rows[i], names[i])
             if not f"/{_path(other)}".endswith(f"/{_path(names[i])}"):

@@ -95,6 +95,7 @@ def _values(table: Table, name: str) -> np.ndarray:
     values = numbers(column)
     bad = ~np.isfinite(values) & ~np.asarray(pc.match_substring_regex(column, _FAILED))
     if bad.any():
-        raise InputError(f"{table.place(bad.argmax(), name)} is neither a finite score nor NaN.")
+        place = table.place(int(bad.argmax()), name)
+        raise InputError(f"{place} is neither a finite score nor NaN.")
     table.check_decimal_marks([name])
     return values

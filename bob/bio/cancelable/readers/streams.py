@@ -7,11 +7,10 @@ import lzma
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
-
-import pyarrow as pa
 
 from ..errors import InputError
 
@@ -19,7 +18,7 @@ _STREAMS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": lambda path: io.BufferedReader(pa.input_stream(path, compression="zstd")),
+    ".zst": zstd.open,
 }
 _TAR = (".tar", ".tgz")
 

@@ -35,8 +35,8 @@ def rows_of_table(table: Table, options: ReadOptions) -> Rows:
 def _stacked(table: Table, features: list[str], options: ReadOptions) -> np.ndarray:
     options.check_features(len(features))
     X = np.empty((len(features), table.rows))
-    for row, name in zip(X, features, strict=True):
-        row[:] = numbers(table.columns[name])
+    for values, name in zip(X, features, strict=True):
+        values[:] = numbers(table.columns[name])
     bad = ~np.isfinite(X.T)
     if bad.any():
         row, column = divmod(int(bad.argmax()), len(features))
@@ -62,7 +62,7 @@ def _unpacked(table: Table, name: str, options: ReadOptions) -> np.ndarray:
     X = numbers(column.flatten()).reshape(table.rows, -1)
     if (bad := ~np.isfinite(X).all(axis=1)).any():
         raise InputError(
-            f"{table.place(bad.argmax(), name)} holds something that is not a finite number, "
+            f"{table.place(int(bad.argmax()), name)} holds something that is not a finite number, "
             "such as the ... with which NumPy prints a long vector."
         )
     return X

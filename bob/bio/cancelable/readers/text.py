@@ -26,7 +26,7 @@ _PREVIEW_LINES = 50
 _CHARACTERS_A_CELL = 64
 _BATCH_CELLS = 2**18
 
-Line = tuple[int, list[str]]
+type Line = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,7 @@ def _first_trial(text: CodedLines, lines: np.ndarray, width: int, samples: Sampl
         elif width == 2:
             is_title = all(_SAMPLE_TITLE.fullmatch(_letters(cell)) for cell in cells)
         else:
-            is_title = not any(map(_labels_alike, cells, last))
+            is_title = not any(map(_labels_alike, cells, last, strict=True))
         if not is_title or any(map(samples.candidates, filter(None, cells))):
             return start
     raise InputError("no trial is among its first lines.")

@@ -47,7 +47,7 @@ class Cell:
     alarm: bool = False
 
     @classmethod
-    def of(cls, figure: Figure | None) -> "Cell":
+    def of(cls, figure: Figure | None) -> Cell:
         if figure is None:
             return cls()
         numbers = figure.value, figure.low, figure.high, figure.floor
@@ -115,17 +115,17 @@ class ResultTable:
     def cells(self, row: Row) -> list[tuple[Cell, Measure]]:
         return [(cell, c.measure) for cell, c in zip(row.cells, self.columns, strict=True)]
 
-    def only(self, columns: slice) -> "ResultTable":
+    def only(self, columns: slice) -> ResultTable:
         rows = [replace(row, cells=row.cells[columns]) for row in self.rows]
         return replace(self, columns=self.columns[columns], rows=rows)
 
-    def to_show(self) -> list["ResultTable"]:
+    def to_show(self) -> list[ResultTable]:
         """The table for a reader: cut into its spans if it is wide, and with common notes once."""
         widths = [width for _, width in self.spans] if len(self.columns) > _WIDEST else []
         edges = [0, *accumulate(widths or [len(self.columns)])]
         return [self.only(slice(*ends))._common_notes_once() for ends in pairwise(edges)]
 
-    def _common_notes_once(self) -> "ResultTable":
+    def _common_notes_once(self) -> ResultTable:
         """A note that every figure has is said once, and marks none."""
         noted = [c.notes for row in self.rows for c in row.cells if c.value is not None]
         common = [note for note in self.notes if noted[1:] and all(note in n for n in noted)]

@@ -16,7 +16,7 @@ from .view import View
 
 _HIGHEST = 0.9
 
-Points = dict[str, tuple[Any, Any]]
+type Points = dict[str, tuple[Any, Any]]
 """Each scheme's rates of false acceptance and of false rejection."""
 
 

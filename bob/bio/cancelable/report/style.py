@@ -75,7 +75,7 @@ _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
 _FILLS = ("full", "none", "left", "right", "top", "bottom")
 _MORE_MARKERS = "Hdh8"
 
-Looks = dict[str, dict[str, Any]]
+type Looks = dict[str, dict[str, Any]]
 
 
 def looks(schemes: Iterable[str]) -> Looks:

@@ -26,7 +26,7 @@ _SWEPT = (
     ("per-sample", "d_sys", "D_sys"),
 )
 
-Series = dict[float, str]
+type Series = dict[float, str]
 """The scheme at each value of a parameter, the other parameters being equal."""
 
 

@@ -23,7 +23,7 @@ from ..results import (
 
 SCENARIO_TITLES = {"normal": "Normal", "stolen": "Stolen token", "per-sample": "Per-sample keys"}
 
-Place = tuple[str, str]
+type Place = tuple[str, str]
 """A scenario and a metric: one column of a table."""
 
 

@@ -127,7 +127,7 @@ class Results:
         return results
 
     @classmethod
-    def merge(cls, parts: Iterable["Results"]) -> Self:
+    def merge(cls, parts: Iterable[Results]) -> Self:
         """Join the results of several runs.
 
         Data sets that share a name but not their contents or pairs stay apart, as ``name (2)``,

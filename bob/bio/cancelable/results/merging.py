@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from . import Results
 
 
-def add(merged: "Results", other: "Results") -> None:
+def add(merged: Results, other: Results) -> None:
     """Add another run's results, under new names where theirs are taken."""
     names = {info.name: _admit(merged, info) for info in other.datasets}
     labels = {info.scheme: _label(merged, info, other) for info in other.schemes}
@@ -20,7 +20,7 @@ def add(merged: "Results", other: "Results") -> None:
     _absorb(merged, _renamed(other, names, labels))
 
 
-def _admit(merged: "Results", new: DatasetInfo) -> str:
+def _admit(merged: Results, new: DatasetInfo) -> str:
     """Add a data set unless it is here already, and return the name that it goes by."""
     taken = {info.name: info for info in merged.datasets}
     name, number = new.name, 1
@@ -36,7 +36,7 @@ def _admit(merged: "Results", new: DatasetInfo) -> str:
     return name
 
 
-def _label(merged: "Results", new: SchemeInfo, other: "Results") -> str:
+def _label(merged: Results, new: SchemeInfo, other: Results) -> str:
     """The label that a scheme of another run goes by."""
     own = {info.digest for info in other.schemes if info.scheme == new.scheme}
     name, colon, settings = new.scheme.partition(":")
@@ -50,13 +50,13 @@ def _label(merged: "Results", new: SchemeInfo, other: "Results") -> str:
         label = f"{name} ({number}){colon}{settings}"
 
 
-def _note(merged: "Results", dataset: str, note: str) -> None:
+def _note(merged: Results, dataset: str, note: str) -> None:
     notes = next(info.notes for info in merged.datasets if info.name == dataset)
     if note not in notes:
         notes.append(note)
 
 
-def _renamed(other: "Results", names: dict[str, str], labels: dict[str, str]) -> "Results":
+def _renamed(other: Results, names: dict[str, str], labels: dict[str, str]) -> Results:
     def moved(items: list[Any]) -> list[Any]:
         return [
             replace(x, dataset=names[x.dataset], scheme=labels.get(x.scheme, x.scheme))
@@ -73,7 +73,7 @@ def _renamed(other: "Results", names: dict[str, str], labels: dict[str, str]) ->
     )
 
 
-def _absorb(merged: "Results", other: "Results") -> None:
+def _absorb(merged: Results, other: Results) -> None:
     known = {identity(figure): figure for figure in merged.figures}
     disputed = {(f.dataset, f.scheme) for f in other.figures if known.get(identity(f), f) != f}
     for dataset, scheme in sorted(disputed):

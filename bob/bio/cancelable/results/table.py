@@ -27,7 +27,7 @@ def load_figures(path: Path) -> list[Figure]:
             if header in (_COLUMNS, _COLUMNS[:-1]):  # Format 1 has no groups.
                 absent = [""] * (len(_COLUMNS) - len(header))
                 return [_figure(row + absent) for row in rows if row]
-        except (ValueError, csv.Error):
+        except ValueError, csv.Error:
             pass
         raise InputError(
             f"{path}, line {max(rows.line_num, 1)}, is not as benchmark wrote it: the file needs "

@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
 
 from .._runtime.bob_command import require_use
 from ..comparators import Comparator, EqualSymbols
@@ -54,9 +55,8 @@ class Scheme(TransformerMixin, BaseEstimator):
     comparator: Comparator = EqualSymbols()
     centre = False
     asymmetric = False
-    _required_parameters: ClassVar = ["key"]
     _wants_key_ids = False
-    _bound: "tuple[Scheme, str | None] | None" = None
+    _bound: tuple[Scheme, str | None] | None = None
     __metadata_request__fit: ClassVar = {"key_ids": True}
     __metadata_request__transform: ClassVar = {"key_ids": True}
 
@@ -272,13 +272,17 @@ class Scheme(TransformerMixin, BaseEstimator):
         learned = {name for name in vars(self) if name.endswith("_")} - {"n_features_in_"}
         return not self.needs_background or bool(learned)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = self.needs_background
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
     def _more_tags(self) -> dict[str, Any]:
+        """The tags that Bob reads."""
         return {
             # Bob pickles a step that requires fitting, key and all, into its output folder.
             "requires_fit": False,
-            "stateless": not self.needs_background,
-            "preserves_dtype": [],
-            "_xfail_checks": {"check_estimators_dtypes": "its integer data has an all-zero row"},
             "bob_transform_extra_input": (("key_ids", "subject_id"),),
             # Bob names checkpoints by sample alone, so they would outlive a change of key.
             "bob_checkpoint_features": False,

@@ -9,7 +9,7 @@ import numpy as np
 from .._runtime.compute import in_threads, thread_count
 from .maps import keyed_maps, size_of
 
-Step = Callable[[Any, np.ndarray], np.ndarray]
+type Step = Callable[[Any, np.ndarray], np.ndarray]
 """Gives a result for each prepared row, under some parameters."""
 
 _BLOCKS_PER_THREAD = 4  # With fewer, BLAS shares the work out more evenly than blocks do.

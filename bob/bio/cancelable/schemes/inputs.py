@@ -39,7 +39,7 @@ def as_matrix(X: Any) -> np.ndarray:
         if X.dtype.kind in "SU":
             raise InputError("X must hold numbers, not strings.")
         floats = [np.float64, np.float32]
-        X = check_array(X, dtype=floats, force_all_finite=False, ensure_2d=False, allow_nd=True)
+        X = check_array(X, dtype=floats, ensure_all_finite=False, ensure_2d=False, allow_nd=True)
     if X.ndim != 2:
         raise InputError(
             f"X must have shape (rows, features), not {X.shape}. "

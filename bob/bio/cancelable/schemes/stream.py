@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from .._runtime.compute import Scratch, kernel
 from ..errors import MAX_ARRAY_VALUES, InputError
 
-Shape = int | tuple[int, ...]
+type Shape = int | tuple[int, ...]
 
 BLOCK_BYTES = 2**21
 """Bytes to draw at a time: few enough for the cache, and enough that threads seldom meet."""

@@ -26,12 +26,12 @@ class Lookup(NamedTuple):
     skipped: np.ndarray
     leads: np.ndarray
 
-    def shares(self, size: int) -> list["Lookup"]:
+    def shares(self, size: int) -> list[Lookup]:
         """The same search, for so many probes at a time."""
         starts = range(0, len(self.probes), size)
         return [Lookup(self.entries, *(own[i : i + size] for own in self[1:])) for i in starts]
 
-    def run(self, sides: Sides) -> "LookupResult":
+    def run(self, sides: Sides) -> LookupResult:
         """``sides`` holds what the comparator takes of the entries and of the probes."""
         arrays = sides.comparator.checked(sides.references, sides.probes)
         found = standings(sides.comparator, *arrays, self.own, self.skipped)

@@ -29,7 +29,7 @@ _FOUR_COLUMNS = Kind("a score file", starts_with(rb"(\S+ ){3}[-+.\w]+\n"), preci
 # What pandas.read_csv documents as missing values.
 _MISSING = re.compile(r"|#N/A( N/A)?|#NA|-?(1\.#IND|1\.#QNAN|NaN|nan)|<NA>|N/?A|NULL|None|n/a|null")
 
-Columns = dict[str, Sequence[object]]
+type Columns = dict[str, Sequence[object]]
 """One side's labels. It has ``template_id`` and ``subject_id``, and may have more."""
 
 

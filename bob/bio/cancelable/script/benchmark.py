@@ -1,4 +1,4 @@
-"""`bob bio cancelable benchmark`."""
+"""`cancelable benchmark`."""
 
 import shlex
 import sys
@@ -13,8 +13,8 @@ from .reading import for_background, reader_options
 
 _EXAMPLES = """\b
 Examples:
-  bob bio cancelable benchmark -o results
-  bob bio cancelable benchmark synthetic-small -s biohash:length=64,128 --no-attacks -o sweep
+  cancelable benchmark -o results
+  cancelable benchmark synthetic-small -s biohash:length=64,128 --no-attacks -o sweep
 """
 
 
@@ -179,7 +179,7 @@ class _Progress:
             )
         self._bar.update(done - self._bar.n)
 
-    def __enter__(self) -> "_Progress":
+    def __enter__(self) -> _Progress:
         return self
 
     def __exit__(self, *_: object) -> None:

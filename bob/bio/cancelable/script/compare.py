@@ -1,4 +1,4 @@
-"""`bob bio cancelable compare`."""
+"""`cancelable compare`."""
 
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,9 @@ from .reading import for_background, reader_options
 
 _EXAMPLE = """\b
 Example:
-  bob bio cancelable keygen my.key
-  bob bio cancelable protect synthetic-small -s biohash -k my.key -o templates.npz
-  bob bio cancelable compare templates.npz synthetic-small -k my.key -o scores.csv
+  cancelable keygen my.key
+  cancelable protect synthetic-small -s biohash -k my.key -o templates.npz
+  cancelable compare templates.npz synthetic-small -k my.key -o scores.csv
 """
 
 

@@ -1,4 +1,4 @@
-"""`bob bio cancelable enrol`."""
+"""`cancelable enrol`."""
 
 from contextlib import suppress
 from pathlib import Path

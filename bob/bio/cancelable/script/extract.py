@@ -1,4 +1,4 @@
-"""`bob bio cancelable extract`."""
+"""`cancelable extract`."""
 
 import shlex
 import shutil
@@ -24,9 +24,9 @@ from .sources import (
 
 _EXAMPLE = """\b
 Examples:
-  bob bio cancelable extract faces arcface.onnx --preset insightface -o faces.npz
-  bob bio cancelable extract voices my_voice.py -o voices.npz
-  bob bio cancelable extract sdumla vein-densenet --directory SDUMLA-HMT \\
+  cancelable extract faces arcface.onnx --preset insightface -o faces.npz
+  cancelable extract voices my_voice.py -o voices.npz
+  cancelable extract sdumla vein-densenet --directory SDUMLA-HMT \\
       --weights vein.safetensors -o sdumla.npz
 """
 
@@ -130,7 +130,7 @@ def extract(
         selected = dropped and hasattr(database, "candidates")
         write_sheet(sheet, database.candidates() if selected else samples, dropped | failures)
     if isinstance(database, SubjectFolders):
-        click.echo(f"Next: bob bio cancelable benchmark {shlex.quote(str(output))} -o results")
+        click.echo(f"Next: cancelable benchmark {shlex.quote(str(output))} -o results")
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""`bob bio cancelable inspect`."""
+"""`cancelable inspect`."""
 
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,8 @@ from .sources import DATABASES, annotations_option, directory_option, open_datab
 _SHOWN = 20
 _EXAMPLES = """\b
 Examples:
-  bob bio cancelable inspect sdumla --directory SDUMLA-HMT
-  bob bio cancelable inspect my-eyes --contact-sheet sheet.html
+  cancelable inspect sdumla --directory SDUMLA-HMT
+  cancelable inspect my-eyes --contact-sheet sheet.html
 """
 
 

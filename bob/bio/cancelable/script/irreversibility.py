@@ -1,4 +1,4 @@
-"""`bob bio cancelable irreversibility`."""
+"""`cancelable irreversibility`."""
 
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ _EXAMPLE = """\b
 Example:
   python -c "import numpy as n; n.save('x.npy', n.random.randn(999, 32))"
   python -c "import numpy as n; n.save('bits.npy', n.load('x.npy') > 0)"
-  bob bio cancelable irreversibility x.npy bits.npy --by-row"""
+  cancelable irreversibility x.npy bits.npy --by-row"""
 
 
 @click.command(epilog=_EXAMPLE)

@@ -1,11 +1,11 @@
-"""`bob bio cancelable keygen`."""
+"""`cancelable keygen`."""
 
 from pathlib import Path
 
 import click
 
 
-@click.command(epilog="\b\nExample:\n  bob bio cancelable keygen my.key")
+@click.command(epilog="\b\nExample:\n  cancelable keygen my.key")
 @click.argument("file", type=click.Path(path_type=Path), required=False)
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="Another way to give FILE.")
 def keygen(file: Path | None, output: Path | None) -> None:

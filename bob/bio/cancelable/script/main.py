@@ -1,4 +1,4 @@
-"""The `bob bio cancelable` group."""
+"""The `cancelable` group."""
 
 from importlib import import_module
 from typing import Any
@@ -45,6 +45,6 @@ class _LazyGroup(click.Group):
             return super().invoke(ctx)
 
 
-@click.group(cls=_LazyGroup, epilog="\b\nExample:\n  bob bio cancelable benchmark -o results")
+@click.group(cls=_LazyGroup, epilog="\b\nExample:\n  cancelable benchmark -o results")
 def cancelable() -> None:
     """Protect biometric templates, and benchmark the schemes that do."""

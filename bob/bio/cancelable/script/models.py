@@ -48,7 +48,7 @@ def is_own_model(name: str) -> bool:
         return name.lower().endswith(".onnx")
     try:
         names = compile(Path(name).read_bytes(), name, "exec").co_names
-    except (OSError, SyntaxError, ValueError):
+    except OSError, SyntaxError, ValueError:
         return False  # Running it says what is wrong.
     # A model may have a `pipeline` of another library, and a config file a helper `embed`.
     bobs = any(re.match(r"bob\.(pipelines|bio\.base)|plain_pipeline", n) for n in names)

@@ -1,4 +1,4 @@
-"""`bob bio cancelable protect`."""
+"""`cancelable protect`."""
 
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,8 @@ from .reading import for_background, reader_options
 
 _EXAMPLE = """\b
 Example:
-  bob bio cancelable keygen my.key
-  bob bio cancelable protect synthetic-small -s biohash -k my.key -o templates.npz
+  cancelable keygen my.key
+  cancelable protect synthetic-small -s biohash -k my.key -o templates.npz
 """
 
 

@@ -1,4 +1,4 @@
-"""`bob bio cancelable report`."""
+"""`cancelable report`."""
 
 from pathlib import Path
 
@@ -9,9 +9,9 @@ from .results_folder import results_folder
 
 _EXAMPLE = """\b
 Example:
-  bob bio cancelable benchmark -s biohash --no-attacks -o first
-  bob bio cancelable benchmark -s iom-grp --no-attacks -o second
-  bob bio cancelable report first second -o both"""
+  cancelable benchmark -s biohash --no-attacks -o first
+  cancelable benchmark -s iom-grp --no-attacks -o second
+  cancelable report first second -o both"""
 
 
 @click.command(epilog=_EXAMPLE)

@@ -1,4 +1,4 @@
-"""`bob bio cancelable revoke`."""
+"""`cancelable revoke`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`bob bio cancelable search`."""
+"""`cancelable search`."""
 
 from pathlib import Path
 from typing import Any

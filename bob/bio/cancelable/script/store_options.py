@@ -24,7 +24,7 @@ def output_option(what: str) -> Any:
 def example(*lines: str) -> str:
     """An epilog that enrols some synthetic users first."""
     enrol = "enrol users.db synthetic-small -k my.key --background synthetic-background"
-    commands = (f"  bob bio cancelable {line}" for line in ("keygen my.key", enrol, *lines))
+    commands = (f"  cancelable {line}" for line in ("keygen my.key", enrol, *lines))
     return "\n".join(["\b", "Example:", *commands])
 
 

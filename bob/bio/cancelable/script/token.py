@@ -1,4 +1,4 @@
-"""`bob bio cancelable token`."""
+"""`cancelable token`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`bob bio cancelable train`."""
+"""`cancelable train`."""
 
 import dataclasses
 from pathlib import Path
@@ -12,7 +12,7 @@ _DATABASES = {"vein": "sdumla", "iris": "casia-thousand"}
 _RECIPE_OPTIONS = ("epochs", "batch_size", "learning_rate", "backbone", "size", "start", "seed")
 _EXAMPLE = """\b
 Example:
-  bob bio cancelable train vein --directory SDUMLA-HMT -o vein.safetensors
+  cancelable train vein --directory SDUMLA-HMT -o vein.safetensors
 """
 
 

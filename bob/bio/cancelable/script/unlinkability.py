@@ -1,4 +1,4 @@
-"""`bob bio cancelable unlinkability`."""
+"""`cancelable unlinkability`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 _EXAMPLE = """\b
 Example:
-  bob bio cancelable benchmark -s biohash --no-attacks --write-scores -o results
-  bob bio cancelable unlinkability results/scores/synthetic-small/biohash-per-sample.csv"""
+  cancelable benchmark -s biohash --no-attacks --write-scores -o results
+  cancelable unlinkability results/scores/synthetic-small/biohash-per-sample.csv"""
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -74,7 +74,7 @@ def unlinkability(
 
 def _read(
     files: tuple[Path, ...], mated: Path | None, non_mated: Path | None, encoding: str
-) -> list["np.ndarray"]:
+) -> list[np.ndarray]:
     import numpy as np
 
     from ..readers import read_score_list, read_scores
@@ -87,7 +87,7 @@ def _read(
     raise click.UsageError("Give either score files, or both --mated and --non-mated.")
 
 
-def _acquired(non_mated: "np.ndarray", mated: "np.ndarray") -> list["np.ndarray"]:
+def _acquired(non_mated: np.ndarray, mated: np.ndarray) -> list[np.ndarray]:
     import numpy as np
 
     kept = []

@@ -1,4 +1,4 @@
-"""`bob bio cancelable verify`."""
+"""`cancelable verify`."""
 
 import math
 from pathlib import Path

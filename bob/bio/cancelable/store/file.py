@@ -61,7 +61,7 @@ class StoreFile:
             raise InputError(f"There is no store {path}; enrol makes one.")
         with self._plain_errors():
             self._sql = sqlite3.connect(
-                path, _PATIENCE, isolation_level=None, check_same_thread=False
+                path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
             )
             # Freed space is zeroed, a commit outlasts a power cut, and no copy goes to /tmp.
             for pragma in ("secure_delete=ON", "synchronous=EXTRA", "temp_store=MEMORY"):
@@ -87,7 +87,7 @@ class StoreFile:
         self._sql.execute(f"PRAGMA application_id={int.from_bytes(_APPLICATION)}")
         self._sql.execute(f"PRAGMA user_version={FORMAT_VERSION}")
         text, archive = json.dumps(header), io.BytesIO()
-        np.savez(archive, **arrays)
+        np.savez(archive, allow_pickle=False, **arrays)
         row = text, archive.getvalue(), zlib.crc32(text.encode() + archive.getvalue())
         self._sql.execute("INSERT INTO settings VALUES (?, ?, ?)", row)
         return True

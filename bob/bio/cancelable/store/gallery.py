@@ -14,7 +14,7 @@ from ..system import Records, System
 from .file import Entry
 from .packing import bits_for, packed, unpacked
 
-Best = tuple[np.ndarray, np.ndarray]
+type Best = tuple[np.ndarray, np.ndarray]
 """For each probe, some scores and the names of their subjects."""
 
 _SUBJECTS_AT_ONCE = 8192

@@ -36,7 +36,7 @@ _CALIBRATION_KEYS = 8
 _SUBJECTS_AT_ONCE = 512  # More would outlive the young generations of the garbage collector.
 _PUBLIC = Key.from_seed(0)
 
-SchemeWord = str | type[Scheme] | Variant
+type SchemeWord = str | type[Scheme] | Variant
 
 
 class StoreExists(InputError):

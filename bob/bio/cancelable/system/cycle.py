@@ -19,7 +19,7 @@ from .kinds import Info, WatchedKey
 from .records import Records, by_label
 from .state import restore_state, state_of
 
-KeyIds = Iterable[Any] | None
+type KeyIds = Iterable[Any] | None
 
 
 class System:

@@ -82,7 +82,7 @@ class Provenance:
         self.require_same(self.of(system, variant), fitted=False)
         return system
 
-    def require_same(self, other: "Provenance", fitted: bool = True) -> None:
+    def require_same(self, other: Provenance, fitted: bool = True) -> None:
         """Refuse templates whose scores against these would mean nothing."""
         for name, what in FIELDS.items():
             # As text: 1 and 1.0 are equal, and give unrelated keys.

@@ -97,7 +97,7 @@ class TemplateFile:
         """Read what :meth:`save` wrote, in this or an earlier release."""
         with about(Path(path)), open_npz(Path(path)) as stored:
             if not stored.keys() >= {"header", *_ARRAYS}:
-                raise InputError("it holds no templates; `bob bio cancelable protect` makes them.")
+                raise InputError("it holds no templates; `cancelable protect` makes them.")
             header = json.loads(str(stored["header"].load()))
             if not isinstance(header, dict) or header.get("format") != FORMAT:
                 raise InputError("its header is not that of a template file.")

@@ -17,7 +17,7 @@ _TINY = 1e-12
 def marked_words(filters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The set positions along the last axis, padded to one count, and which are no padding."""
     counts = filters.sum(axis=-1, dtype=np.int64)
-    real = np.arange(max(counts.max(), 1)) < counts[..., None]
+    real = np.arange(counts.max(initial=1)) < counts[..., None]
     words = np.zeros(real.shape, np.int64)
     words[real] = np.nonzero(filters)[-1]
     return words, real
