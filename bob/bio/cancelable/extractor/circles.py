@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 _RAYS, _SAMPLES_A_RAY = 96, 3
 ANGLES = 2 * np.pi * (np.arange(_RAYS) + 0.5) / _RAYS
@@ -150,7 +151,7 @@ class Rays:
         scores = (sides.min(axis=1) + sides.mean(axis=1)) / 2
         scores *= 1 - 0.15 * abs(offsets[:, None] / reach) ** 2
         best, where = scores.max(axis=0), offsets[scores.argmax(axis=0)]
-        peaks = np.flatnonzero(best == cv2.dilate(best, np.ones((9, 1), np.uint8)).ravel())
+        peaks = np.flatnonzero(best == maximum_filter1d(best, 9, mode="nearest"))
         return [
             (float(best[i]), Circle.at(self.centre + where[i] * self.radii[i], self.radii[i]))
             for i in peaks
