@@ -107,7 +107,7 @@ def test_job_scripts_follow_bob_config(bob, kind, lines):
     with getattr(grid, f"{kind}_cluster")() as cluster:
         script = cluster.job_script()
     assert set(lines) <= set(script.splitlines())
-    assert "--nthreads 1" in script and "OMP_NUM_THREADS=1" in script and "SPILL=False" in script
+    assert "--nthreads 1" in script and "OMP_NUM_THREADS=1" in script
 
 
 def test_a_missing_grid_is_named(bob, monkeypatch):

@@ -4,6 +4,7 @@ import logging
 import sys
 from pathlib import Path
 
+import dask
 import numpy as np
 import pytest
 from distributed import Client
@@ -112,3 +113,17 @@ def test_a_scheme_that_is_applied_or_absent_does_not(bob, examples):
     scores = [[line.split(",")[-1] for line in text.split()] for text in (plain, by_word, by_hand)]
     assert scores[0] != scores[1]
     assert list(map(float, scores[1][1:])) == pytest.approx(list(map(float, scores[2][1:])))
+
+
+def test_a_worker_keeps_embeddings_off_its_disk():
+    def spilled(dask_worker):
+        return dask_worker.data.cumulative_metrics.get(("disk-write", "count"), 0)
+
+    local = {"host": "127.0.0.1", "n_workers": 1, "dashboard_address": None}
+    little = {"distributed.worker.memory.target": 1e-6, "distributed.worker.memory.spill": 1e-6}
+    with dask.config.set(little), Client(**local, set_as_default=False) as own:
+        own.submit(np.ones, 10**6).result()
+        before = own.run(spilled)
+        rows = dask_tasks.constant("embeddings", np.zeros(10**6))
+        dask_tasks.execute([dask_tasks.task(np.negative)(rows)], own, lambda *_: None)
+        assert all(before.values()) and own.run(spilled) == before

@@ -21,9 +21,6 @@ _PROLOGUE = [
     "for log in /dev/stdout /dev/stderr; do [ ! -f $log ] || chmod 600 $log; done",
     # One core for each job. Dask's own default gives way to whatever the user's shell exports.
     "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1",
-    # Spilling would put embeddings and keys on the node's disk.
-    "export DASK_DISTRIBUTED__WORKER__MEMORY__TARGET=False",
-    "export DASK_DISTRIBUTED__WORKER__MEMORY__SPILL=False",
 ]
 
 

@@ -1,4 +1,4 @@
-"""Keeping keys and embeddings out of Dask's logs.
+"""Keeping keys and embeddings out of Dask's logs, and off its workers' disks.
 
 Dask logs whatever it cannot pickle, unpickle or send. So every message of the modules that handle
 those bytes is replaced whole, whatever its form, and only the error stays. A task that fails is
@@ -8,12 +8,14 @@ This module is sent to workers as code, since they may be unable to import the p
 """
 
 import logging
+import math
 import sys
 from importlib import import_module
 from typing import Any
 
 import cloudpickle
 from distributed import WorkerPlugin
+from distributed.spill import SpillBuffer
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
@@ -29,12 +31,15 @@ def withhold_data() -> None:
 
 
 class Discretion(WorkerPlugin):
-    """Does the same on every worker, before its first task."""
+    """Does the same on every worker, before its first task, and stops its spilling to disk."""
 
     name = "cancelable-discretion"
 
     def setup(self, worker: Any) -> None:
         withhold_data()
+        worker.memory_manager.memory_spill_fraction = False
+        if isinstance(worker.data, SpillBuffer):
+            worker.data.n = math.inf
 
 
 def import_failure(module: str) -> str:
