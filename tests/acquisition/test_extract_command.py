@@ -92,12 +92,12 @@ def test_unreadable_samples_are_listed_and_counted(bob):
 
 def test_a_killed_run_resumes_and_sees_a_changed_file(bob, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setenv("DIE_AFTER", "14")
+        patch.setenv("DIE_AFTER", "18")
         killed = subprocess.run([BOB, *EXTRACT.split(), "--batch-size", "2"], capture_output=True)
     assert killed.returncode == -signal.SIGKILL
     assert b"is incomplete" in killed.stderr
     assert not Path("out.npz").exists()
-    finished = set(map(int, Path("seen.txt").read_text().split()[4:]))
+    finished = set(map(int, Path("seen.txt").read_text().split()[8:]))
     assert len(finished) == 10
     changed = max(finished)
     finished.remove(changed)
@@ -107,9 +107,9 @@ def test_a_killed_run_resumes_and_sees_a_changed_file(bob, monkeypatch):
     expected = [99 if level == changed else level for level in range(1, 19)]
     assert levels() == dict(zip(KEYS, expected, strict=True))
     # The first four are always extracted again, to check that the extractor is unchanged.
-    assert sorted(map(int, Path("seen.txt").read_text().split())) == sorted(
-        set(expected) - finished
-    )
+    seen = list(map(int, Path("seen.txt").read_text().split()))
+    assert seen[:4] == [1, 2, 1, 2]  # In a batch, and alone.
+    assert sorted(seen[4:]) == sorted(set(expected) - finished)
 
 
 @pytest.mark.parametrize("client", ["threads", "client.py"])
@@ -146,7 +146,8 @@ def test_the_recorded_groups_split_the_benchmark(bob):
     Path("model.py").write_text(PIXELS)
     bob("bio cancelable extract groups.py model.py -o out.npz")
     assert np.load("out.npz")["columns/group"].tolist() == ["dev"] * 6 + ["eval"] * 6
-    bob("bio cancelable benchmark out.npz -s biohash --no-attacks --split group -o results")
+    options = "-s biohash --no-attacks --split group --zero-point 0"
+    bob(f"bio cancelable benchmark out.npz {options} -o results")
     assert "fnmr_at_dev_eer" in Path("results/results.csv").read_text()
 
 

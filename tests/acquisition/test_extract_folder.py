@@ -47,7 +47,11 @@ def test_a_messy_folder_goes_to_a_report_by_the_commands_that_are_offered(bob, f
     assert stored("subjects") == {name: name.partition("/")[0] for name in faces}
     assert left_out() == {"cover.png": "in no subject's folder"}
     assert not list(Path().glob(".*"))
-    bob("bio", *shlex.split(output.partition("Next: ")[2]), "-s", "biohash", "--no-attacks")
+    bob(
+        "bio",
+        *shlex.split(output.partition("Next: ")[2]),
+        *["-s", "biohash", "--no-attacks", "--zero-point", "0"],
+    )
     assert Path("results/report.html").exists()
 
 

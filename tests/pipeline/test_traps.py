@@ -120,7 +120,11 @@ def test_2_a_rerun_into_the_same_folder_is_never_stale(bob):
     )
     bob(f"{RUN} biohash")
     assert np.array_equal(scores(), expected(BioHash(Key.load("my.key"))))
-    write("more.py", 'seed = 5\nscheme = "biohash:length=20"')
+    write(
+        "more.py",
+        "from bob.bio.cancelable.pipeline import named\n"
+        'seed = 5\nscheme = named("biohash:length=20")',
+    )
     bob(f"{RUN} ../input/more.py own-scheme")
     assert np.array_equal(scores(), expected(BioHash(Key.from_seed(5), 20)))
 

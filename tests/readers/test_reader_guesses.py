@@ -272,7 +272,7 @@ def test_spellings_of_a_label_are_one_subject(bob, plain, spell):
     ("labels", "message"),
     [(["a", None], "no subject"), (["a", np.nan], "no subject"), (np.array([1, np.nan]), "no sub"),
      (pd.array(["a", None]), "no subject"), (["a", " "], "no subject"),
-     (["1.1", "1.10"], "two names"), (["1", "1.000"], "two names")],
+     (["1.000", "1.0"], "two names"), (["1", "1.000"], "two names")],
 )  # fmt: skip
 def test_missing_and_lookalike_labels(labels, message):
     with pytest.raises(InputError, match=message):

@@ -113,7 +113,8 @@ def test_one_cause_of_failure_is_said_once_and_a_failed_scheme_is_not_chosen():
     results = race(a=0.02, b=0.05)
     results.schemes = [replace(info, error="a bad attack") for info in results.schemes]
     assert row(results, "a")[1] == "2.00 [1.60, 2.40] failed"
-    assert said(results).endswith("but it failed. ! a and b failed: a bad attack")
+    assert said(results).startswith("! a and b failed: a bad attack Schemes")
+    assert said(results).endswith("but it failed.")
 
 
 def test_a_high_floor_and_a_missing_interval_are_explained():

@@ -106,7 +106,9 @@ def test_sound_controls_pass():
 def test_too_little_data_gives_reasons_and_no_verdict():
     results = examples.empty()
     for scheme in ("a", "key-only", "reversible"):
-        examples.add(results, scheme, "stolen", "eer", 0.5, note="too few persons")
+        examples.add(
+            results, scheme, "stolen", "eer", 0.2 if scheme == "a" else 0.5, note="too few persons"
+        )
         examples.add(results, scheme, "stolen", "inversion_cosine", None, note="no adversary")
         examples.add(results, scheme, "per-sample", "d_sys", None, note="too few pairs")
     (view,) = views(results)

@@ -65,7 +65,7 @@ def test_the_life_cycle(bob, keys):
 
 
 def test_a_token_serves_one_subject_until_they_are_revoked(bob):
-    bob(NEW)
+    bob(f"{NEW} -s biohash:length=2048")
     bob("bio cancelable token users.db s00003 -k my.key -o own.key")
     template = BioHash(Key.load("own.key"), 2048).transform(FIRST.vectors[[3]])
     assert np.mean(np.unpackbits(np.frombuffer(stored("s00003"), "u1")) == template) > 0.999
@@ -103,7 +103,7 @@ def test_every_kind_of_scheme(bob, scheme):
 def test_names_stay_text(bob):
     names = ["=1+1", "x'); DROP TABLE subjects; --", "007", "7", 'a "b",c', "@x", "NA"]
     for name, data in {"first": FIRST, "later": LATER}.items():
-        Embeddings.create(name, data.vectors[:7], names).save(f"{name}.npz")
+        Embeddings.create(name, data.vectors[:7], names, source="synthetic").save(f"{name}.npz")
     bob(NEW)
     bob("bio cancelable revoke users.db", names[1], "7")
     assert Store("users.db").subjects() == sorted({*names} - {names[1], "7"})

@@ -9,10 +9,11 @@ from bob.bio.cancelable import Key, Store
 from bob.bio.cancelable.protocol import halves
 from bob.bio.cancelable.readers import read_embeddings
 from bob.bio.cancelable.schemes.catalogue import one_variant
-from bob.bio.cancelable.store import packing, users
+from bob.bio.cancelable.store import creation, packing
 from bob.bio.cancelable.synthetic import Recipe, generate
 
 KEY = Key.from_seed(0)
+EVERY_ROW = {"allow_mismatched": True, "allow_lookalikes": True}
 EVERYONE = generate("synthetic", Recipe([4] * 2200, 32, 12, 0.35))
 OTHERS, DATA = EVERYONE.take(slice(800)), EVERYONE.take(slice(800, None))
 
@@ -36,15 +37,15 @@ def test_scores_are_the_mean_over_a_subjects_samples(tmp_path_factory, word, key
     data, X = DATA.take(np.flatnonzero(rng.random(160) < 0.4)), DATA.vectors[rng.choice(160, 9)]
     store = Store.create(tmp_path_factory.mktemp("s") / "s.db", KEY, OTHERS, word, 0.05, keys)
     for rows in (slice(0, None, 2), slice(1, None, 2)):
-        store.enrol(data.vectors[rows], data.subjects[rows], KEY)
+        store.enrol(data.vectors[rows], data.subjects[rows], KEY, **EVERY_ROW)
         store.search(X, KEY)
     again = data.subjects == data.subjects[0]
     store.revoke(data.subjects[0])
-    store.enrol(data.vectors[again], data.subjects[again], KEY)
+    store.enrol(data.vectors[again], data.subjects[again], KEY, **EVERY_ROW)
     names, expected = store.subjects(), []
     for name in names:
         shared = keys == "shared" and name != data.subjects[0]
-        key = users._derived(KEY, store._salt, b"") if shared else store.token(name, KEY)
+        key = creation.derived(KEY, store._salt, b"") if shared else store.token(name, KEY)
         scheme = one_variant(word).build(key)
         references = scheme.transform(data.vectors[data.subjects == name])
         expected.append(scheme.compare(references, scheme.transform(X)).mean(axis=0))
@@ -68,7 +69,9 @@ def impostor_rate(store, enrolled, probes):
 
 
 @pytest.mark.parametrize("samples", [1, 3])
-@pytest.mark.parametrize("word", ["biohash:length=256", "mlp-hash", "iom-urp:centre=true"])
+@pytest.mark.parametrize(
+    "word", ["biohash:length=256", "mlp-hash:centre=true", "iom-urp:centre=true"]
+)
 def test_the_promise_holds_on_other_persons(tmp_path, word, samples):
     store = Store.create(tmp_path / "s.db", KEY, OTHERS, word, 1e-2)
     enrolled = DATA.take(np.flatnonzero(np.arange(1200) % 4 < samples))

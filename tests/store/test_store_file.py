@@ -36,7 +36,7 @@ def templates(path):
 def test_no_byte_of_a_revoked_template_is_left(path):
     store, names = Store(path), np.random.default_rng(0).integers(300, size=2000)
     for start in range(0, 2000, 100):  # Rows grow and move between pages.
-        store.enrol(X[start : start + 100], names[start : start + 100], KEY)
+        store.enrol(X[start : start + 100], names[start : start + 100], KEY, allow_mismatched=True)
     before = templates(path)
     gone = sorted(before)[::7]
     store.revoke(*gone)
@@ -51,7 +51,7 @@ def keep_changing(path, turn, acknowledgements):
     store = Store(path)
     for step in range(10_000):
         names = [f"{turn}-{step}-{i}" for i in range(40)]
-        store.enrol(X[:40], names, KEY)
+        store.enrol(X[:40], names, KEY, allow_lookalikes=True)
         os.write(acknowledgements, b"e")
         store.revoke(*names[:10])
         os.write(acknowledgements, b"r")
@@ -100,7 +100,13 @@ def test_two_writers_at_once(path):
     def write(side):
         with Store(path) as store:
             for row in range(side, 60, 2):
-                store.enrol(X[[row, row]], [f"own-{row}", "both"], KEY)
+                store.enrol(
+                    X[[row, row]],
+                    [f"own-{row}", "both"],
+                    KEY,
+                    allow_mismatched=True,
+                    allow_lookalikes=True,
+                )
 
     reader = Store(path)
     assert reader.search(X[:1], KEY).subjects.shape == (1, 0)

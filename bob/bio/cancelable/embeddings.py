@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
+from shlex import quote
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,8 @@ from .labels import canonical_labels, label_text
 
 COLUMN_PREFIX = "columns/"
 """What the names of the other columns start with, in the package's own file."""
+
+SYNTHETIC = "synthetic"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,8 @@ class Embeddings:
         The subjects as they were given. In ``subjects``, ``1.0`` has become ``1``.
     origin
         The arrays or columns that were read, in words.
+    model
+        What tells the model and its preset from all others, as ``extract`` records it; or empty.
     """
 
     name: str
@@ -49,12 +54,13 @@ class Embeddings:
     subjects: np.ndarray = field(repr=False)
     samples: np.ndarray = field(repr=False)
     persons: np.ndarray = field(repr=False)
+    spelt: np.ndarray = field(repr=False, kw_only=True)
     source: str = ""
     columns: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     labelled: bool = True
     named: bool = True
-    spelt: np.ndarray | None = field(default=None, repr=False)
     origin: str = ""
+    model: str = ""
 
     @classmethod
     def create(
@@ -93,6 +99,19 @@ class Embeddings:
     def __len__(self) -> int:
         return len(self.vectors)
 
+    @property
+    def made_by(self) -> str:
+        """The ``model``, or ``"synthetic"``; empty if it is not known."""
+        return self.model or (SYNTHETIC if self.source == SYNTHETIC else "")
+
+    def require_model(self, model: str, owner: str) -> None:
+        """Refuse embeddings that are known to be of another model than the owner's."""
+        if model and self.made_by not in ("", model):
+            raise InputError(
+                f"{self.name} is of the model {self.made_by!r}, and {owner} of {model!r}, so their "
+                f"scores would mean nothing. If it is the same model, give --model {quote(model)}."
+            )
+
     def take(self, rows: Any) -> Self:
         """The data set of the given rows alone."""
         arrays = {key: v[rows] for key, v in vars(self).items() if isinstance(v, np.ndarray)}
@@ -115,6 +134,7 @@ class Embeddings:
                 f"The background {background.name} has {features} features, "
                 f"but {self.name} has {expected}."
             )
+        self.require_model(background.made_by, f"the background {background.name}")
         labels = {*self.persons, *self.subjects} & {*background.persons, *background.subjects}
         labels = labels if self.labelled and background.labelled else set()
         rows = set(self.row_hashes()) & set(background.row_hashes())
@@ -138,9 +158,9 @@ class Embeddings:
 
     def save(self, path: PathLike) -> None:
         """Write an ``.npz`` file that its owner alone can read."""
-        fields = ("samples", "persons", "source", "labelled", "named")
+        fields = ("samples", "persons", "source", "model", "labelled", "named")
         arrays = {"embeddings": self.vectors} | {name: getattr(self, name) for name in fields}
-        arrays["subjects"] = self.subjects if self.spelt is None else self.spelt
+        arrays["subjects"] = self.spelt
         save_arrays(path, arrays | {COLUMN_PREFIX + k: v for k, v in self.columns.items()})
 
 

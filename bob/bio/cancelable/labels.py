@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from decimal import Decimal
 
 import numpy as np
@@ -10,28 +11,40 @@ from numpy.typing import ArrayLike
 from .errors import InputError
 
 #: A number as programs write a float. 007, 1e3 and 1,000 are names.
-_FLOAT = re.compile(r"-?(0|[1-9][0-9]*)(\.|,(?![0-9]{3}$))[0-9]+([eE][+-][0-9]{1,2})?")
+FLOAT = re.compile(r"-?(0|[1-9][0-9]*)(\.|,(?![0-9]{3}$))[0-9]+([eE][+-][0-9]{1,2})?")
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.000")
 _INVISIBLE = dict.fromkeys(map(ord, "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"))
 
 
 def canonical_labels(labels: ArrayLike) -> np.ndarray:
-    """One file's labels as text, with one spelling of each number, space and accent.
+    """One file's labels as text, with one spelling of each whole number, space and accent.
 
-    ``1.0`` becomes ``1``, any run of spaces one plain space (or none, at either end), and accents
-    are composed (NFC). ``007`` stays apart from ``7``. A missing label is empty.
+    ``1.0`` becomes ``1``. ``007`` stays apart from ``7``, and ``1.10`` from ``1.1``.
 
     Raises
     ------
     InputError
-        If two spellings of one number may be two names, as ``1.1`` and ``1.10`` may.
+        If two spellings of a whole number may be two names, as ``1.0`` and ``1`` beside ``1.5``.
+    """
+    return tidy_labels(labels, _number, _refuse_lookalikes)
+
+
+def tidy_labels(
+    labels: ArrayLike,
+    spell: Callable[[str], str] | None = None,
+    check: Callable[[set[str]], None] | None = None,
+) -> np.ndarray:
+    """Labels as text. Any run of spaces is one plain space, or none at either end, and accents are
+    composed (NFC). A missing label is empty. ``check`` sees them before ``spell`` changes each.
     """
     text = label_text(labels)
     given = text.ravel().tolist()
     tidy = {label: _tidy(label) for label in set(given)}
-    _refuse_lookalikes(set(tidy.values()))
-    spelling = {label: _number(tidied) for label, tidied in tidy.items()}
-    return np.array([spelling[label] for label in given], dtype=str).reshape(text.shape)
+    if check:
+        check(set(tidy.values()))
+    if spell:
+        tidy = {label: spell(tidied) for label, tidied in tidy.items()}
+    return np.array([tidy[label] for label in given], dtype=str).reshape(text.shape)
 
 
 def canonical_label(label: str) -> str:
@@ -64,16 +77,16 @@ def _tidy(label: str) -> str:
 
 
 def _number(label: str) -> str:
-    if not _FLOAT.fullmatch(label):
+    if not FLOAT.fullmatch(label):
         return label
-    digits = format(Decimal(label.replace(",", ".")), "f")
-    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+    value = Decimal(label.replace(",", "."))
+    return format(value.to_integral(), "f") if value == value.to_integral() else label
 
 
 def _refuse_lookalikes(labels: set[str]) -> None:
     """Among whole numbers 1.0 is 1. Among others, the digits after a point may be a name."""
-    floats = {label: _number(label) for label in sorted(filter(_FLOAT.fullmatch, labels))}
-    if not any("." in number or _THOUSANDS.fullmatch(label) for label, number in floats.items()):
+    floats = {label: _number(label) for label in sorted(filter(FLOAT.fullmatch, labels))}
+    if not any(number == label or _THOUSANDS.fullmatch(label) for label, number in floats.items()):
         return
     seen = {label: label for label in labels - floats.keys()}
     for label, number in floats.items():

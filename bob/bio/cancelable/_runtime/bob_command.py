@@ -1,6 +1,7 @@
 """Stepping into one of Bob's commands from the config files that it reads."""
 
 import copy
+import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -23,6 +24,7 @@ def reading_command() -> click.Context | None:
         return None
     if _first_time(context, interruptible):
         context.find_root().with_resource(interruptible())
+        intercept(context, _unless_cut_short, context)
     return context
 
 
@@ -34,6 +36,19 @@ def intercept(context: click.Context, wrapper: Callable[..., Any], *arguments: A
     if _first_time(context, wrapper):
         context.command = copy.copy(context.command)
         context.command.callback = partial(wrapper, *arguments, context.command.callback)
+
+
+def _unless_cut_short(context: Any, run: Callable[..., Any], /, **options: Any) -> Any:
+    """Bob drops whatever follows a colon in the name of a config file, without a word."""
+    for word in map(str, context.params.get("config") or ()):
+        name, _, rest = word.partition(":")
+        if rest and not os.path.isfile(word) and ("=" in rest or not os.path.isfile(name)):
+            raise click.ClickException(
+                f"Bob would pass over the parameter in {word}. Set it in a config file. For a "
+                "scheme, that is `from bob.bio.cancelable.pipeline import named` and `scheme = "
+                f"named({word!r})`, with the word own-scheme after the file."
+            )
+    return run(**options)
 
 
 def require_use(scheme_class: type) -> None:

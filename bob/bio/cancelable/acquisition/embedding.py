@@ -13,13 +13,16 @@ from sklearn.pipeline import Pipeline
 from bob.pipelines import Sample
 
 from ..errors import MAX_FEATURES, InputError, describe
+from .media import UnknownDepth
 
 if TYPE_CHECKING:
     from .cache import EmbeddingCache
 
 BATCH_SIZE = 16
+BATCH_ROUNDING = 1e-2
+"""How far the size of a batch may move an embedding, as it does in half precision."""
 
-_NEVER_THE_SAMPLE = (ImportError, MemoryError)
+_NEVER_THE_SAMPLE = (ImportError, MemoryError, UnknownDepth)
 _BROKEN_STEP = (OSError, NameError, NotFittedError)
 _SUSPICIOUS_RUN = 4
 """This many ValueErrors with no success are laid at the extractor's door."""
@@ -106,6 +109,24 @@ def settle(results: list[np.ndarray | Failure]) -> list[np.ndarray | Failure]:
     """The second half of :func:`embed`: judge the extractor by all of its attempts."""
     _check_extractor(results)
     return [Failure(r.reason) if isinstance(r, Failure) else r for r in results]
+
+
+def moved(one: np.ndarray, other: np.ndarray, tolerance: float = BATCH_ROUNDING) -> bool:
+    """Whether two embeddings differ by more than a share of their length."""
+    a, b = (np.asarray(vector, np.float64).ravel() for vector in (one, other))
+    return a.shape != b.shape or bool(np.linalg.norm(a - b) > tolerance * np.linalg.norm(a))
+
+
+def require_rows_apart(transformer: Any, samples: Sequence[Sample]) -> None:
+    """Refuse an extractor that gives these samples other embeddings in a batch than alone."""
+    together, alone = (attempt(transformer, samples, None, size) for size in (len(samples), 1))
+    for sample, one, other in zip(samples, together, alone, strict=True):
+        if not isinstance(one, Failure) and (isinstance(other, Failure) or moved(one, other)):
+            raise BadExtractor(
+                f"The extractor gives {sample.key} one embedding in a batch and another by itself. "
+                "Call eval() on a torch model, and let no step pad or average over the batch; or "
+                "give --batch-size 1."
+            )
 
 
 def load(sample: Sample) -> Sample | Failure:

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from .._runtime.files import PathLike
+from ..errors import InputError
 
 IMAGES = frozenset(
     f".{name}"
@@ -35,19 +36,26 @@ _lock = Lock()
 _readers: list[bool] = []
 
 
-def open_image(path: PathLike) -> Image.Image:
+class UnknownDepth(InputError):
+    """What is white in a picture is in doubt. That is no fault of one sample, so it ends a run."""
+
+
+def open_image(path: PathLike, bit_depth: int | None = None) -> Image.Image:
     """The picture that a viewer shows, in 8-bit RGB. A file that was cut short raises an error.
 
     It is turned as its EXIF tag says, 16 bits are scaled to 8, CMYK goes through the file's colour
     profile, and what is transparent lies on white. Of several frames, it is the first.
+
+    ``bit_depth`` is how many of a 16-bit grey picture's bits the camera uses. A picture that leaves
+    its top two unused needs it.
     """
-    image = _viewed(path)
+    image = _viewed(path, bit_depth)
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def view_image(path: PathLike) -> np.ndarray:
+def view_image(path: PathLike, bit_depth: int | None = None) -> np.ndarray:
     """:func:`open_image` in Bob's layout: (height, width) if grey, or else (3, height, width)."""
-    pixels = np.array(_viewed(path))
+    pixels = np.array(_viewed(path, bit_depth))
     return pixels if pixels.ndim == 2 else pixels.transpose(2, 0, 1)
 
 
@@ -85,14 +93,14 @@ def strict() -> Iterator[None]:
             ImageFile.LOAD_TRUNCATED_IMAGES = _readers.pop()
 
 
-def _viewed(path: PathLike) -> Image.Image:
+def _viewed(path: PathLike, bit_depth: int | None) -> Image.Image:
     """In mode L or RGB."""
     image: Image.Image
     with strict(), Image.open(path) as image:
         image.load()
         ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith(("I", "F")):
-        return _eight_bits(image)
+        return _eight_bits(image, bit_depth, path)
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
         from PIL import ImageCms
 
@@ -104,12 +112,21 @@ def _viewed(path: PathLike) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)
 
 
-def _eight_bits(image: Image.Image) -> Image.Image:
+def _eight_bits(image: Image.Image, bit_depth: int | None, path: PathLike) -> Image.Image:
     """Pillow's own conversion clips at 255, which leaves a 16-bit picture white."""
     levels = np.asarray(image)
     tags = getattr(image, "tag_v2", {})
     white = 1 if image.mode == "F" else 2 ** tags.get(_TIFF_BITS, (16,))[0] - 1
     if (image.mode == "I" and tags) or not 0 <= levels.min() <= levels.max() <= white:
         raise ValueError("its pixels have no fixed black and white; save it with 8 or 16 bits")
-    grey = np.rint(levels * (255 / white)).astype(np.uint8)
+    used = int(levels.max()).bit_length() if white == 2**16 - 1 else 0
+    if used > (bit_depth or 16) or (bit_depth is None and 0 < used <= 14):
+        raise UnknownDepth(
+            f"{path} has 16 bits a pixel, and its brightest needs {used}. Give the camera's bits "
+            "with --bit-depth (bit_depth= in Python), such as 10 or 12, or 16 if it is only dark."
+        )
+    if used and bit_depth and bit_depth < 16:
+        grey = (levels >> max(bit_depth - 8, 0)).astype(np.uint8)
+    else:
+        grey = np.rint(levels * (255 / white)).astype(np.uint8)
     return Image.fromarray(255 - grey if tags.get(_TIFF_PHOTOMETRIC) == 0 else grey)

@@ -1,7 +1,7 @@
 """What every comparator offers."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +14,26 @@ type Scorer = Callable[[slice, slice], np.ndarray]
 
 PAIRS_PER_THREAD = 2**19
 _ROWS_PER_TASK = 1024
+_SHORTCUTS = ("levels", "count_pairs", "_all_scores")
+
+
+def _depth(cls: type, name: str) -> int:
+    """How far up the class's bases an attribute is written."""
+    return next(depth for depth, base in enumerate(cls.__mro__) if name in vars(base))
 
 
 class Comparator:
     """Scores templates. Subclasses write :meth:`scorer`."""
+
+    count_pairs: Any = None
+    """Counts scores without forming them, if the comparator can."""
+
+    def __init_subclass__(cls) -> None:
+        """What was written for a base's scores does not hold for a subclass that has its own."""
+        depths = {name: _depth(cls, name) for name in ("scorer", *_SHORTCUTS)}
+        for name in _SHORTCUTS:
+            if depths[name] > depths["scorer"]:
+                setattr(cls, name, getattr(Comparator, name))
 
     def scorer(self, references: np.ndarray, probes: np.ndarray) -> Scorer:
         """Prepare both sides once, for scoring block by block."""

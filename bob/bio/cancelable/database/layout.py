@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -85,6 +86,14 @@ def require_distinct(subjects: Iterable[str]) -> None:
             raise InputError(
                 f"The folders {other!r} and {name!r} spell one subject. Merge or rename them."
             )
+
+
+def name_parts(subjects: Mapping[PurePosixPath, str]) -> list[str]:
+    """What stands before the number in names such as ``ring_1``, if a subject has several such."""
+    counts = Counter((own, re.sub(r"[-_ ]*\d+$", "", file.stem)) for file, own in subjects.items())
+    recurring = [pair for pair, count in counts.items() if count > 1]
+    kinds = Counter(own for own, _ in recurring)
+    return sorted({part for own, part in recurring if kinds[own] > 1}, key=natural_order)
 
 
 def _refuse(error: OSError) -> None:

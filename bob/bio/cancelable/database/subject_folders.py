@@ -1,6 +1,7 @@
 """A user's own folder of SUBJECT/SAMPLE files."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from bob.pipelines import Sample
@@ -10,7 +11,7 @@ from ..acquisition.media import RECORDINGS, view_image
 from ..errors import InputError
 from .base import PairedDatabase
 from .folder import Record, as_sample
-from .layout import label, list_samples, require_distinct, subject_levels
+from .layout import label, list_samples, name_parts, require_distinct, subject_levels
 from .mobio import RATE, read_audio
 
 
@@ -31,11 +32,15 @@ class SubjectFolders(PairedDatabase):
         ``"1,2"`` reads ``PERSON/EYE/SAMPLE``.
     extensions
         Those of the samples' files. By default, those of images or of recordings.
+    bit_depth
+        How many bits of 16-bit pictures the camera uses.
 
     Attributes
     ----------
     dropped
         The reason for each image or recording that is no sample, by its path.
+    name_parts
+        Words that recur in the names of one subject's files, and may tell further subjects apart.
     ignored
         How many files of other kinds there are.
     """
@@ -48,11 +53,13 @@ class SubjectFolders(PairedDatabase):
         enrol: int = 1,
         subjects: int | str | None = None,
         extensions: Sequence[str] = (),
+        bit_depth: int | None = None,
     ) -> None:
         super().__init__(protocol, enrol)
         folder = Path(directory).expanduser()
         files, self.ignored = list_samples(folder, extensions)
         self.directory = folder.absolute()
+        self.bit_depth = bit_depth
         self.name = self.directory.name
         levels = subject_levels(files, subjects)
         self._records = {f: _record(f, levels) for f in files if len(f.parts) > levels.stop}
@@ -67,6 +74,7 @@ class SubjectFolders(PairedDatabase):
                 "folder. Lay them out as SUBJECT/SAMPLE."
             )
         require_distinct(record.subject_id for record in self._records.values())
+        self.name_parts = name_parts({f: record.subject_id for f, record in self._records.items()})
 
     def background_model_samples(self) -> list[Sample]:
         return []
@@ -75,7 +83,9 @@ class SubjectFolders(PairedDatabase):
         return [
             as_sample(record, self.directory / file, read_audio, rate=RATE)
             if file.suffix.lower() in RECORDINGS
-            else as_sample(record, self.directory / file, view_image)
+            else as_sample(
+                record, self.directory / file, partial(view_image, bit_depth=self.bit_depth)
+            )
             for file, record in self._records.items()
         ]
 

@@ -10,7 +10,7 @@ _MODULES = {
     "voice": ("torch", "speechbrain", "bob.bio.spear"),
     "vein": ("torch", "timm"),
     "iris": ("torch", "timm", "cv2"),
-    "onnx": ("onnxruntime",),
+    "onnx": ("onnx", "onnxruntime"),
 }
 _THEN = {"face": " && pip install --no-deps bob.bio.face==8.0.1"}
 

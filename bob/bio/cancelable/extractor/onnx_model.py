@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ from PIL import Image
 
 from .._runtime.compute import in_threads
 from .._runtime.files import PathLike
-from ..acquisition.embedding import BadExtractor, reading
+from ..acquisition.embedding import BadExtractor, moved, reading
 from ..acquisition.media import open_image
 from ..errors import MAX_FEATURES, InputError, describe
 from .extras import require
+from .onnx_scaling import expected_white
 from .own_model import FileModel
 from .presets import PRESETS, Preset
 
@@ -27,6 +28,7 @@ _TYPES = {
 }
 _OTHERWISE = "Run any other model from a Python file with embed(paths)."
 _FATAL_ONLY = 4
+_ROUNDING = 1e-4
 
 
 class OnnxModel(FileModel):
@@ -42,6 +44,10 @@ class OnnxModel(FileModel):
         One image's shape as the model takes it, such as ``(3, 112, 112)``, if it leaves that open.
     output_name
         The output that holds the embedding, if several could.
+    bit_depth
+        How many bits of 16-bit pictures the camera uses.
+    align
+        False says that the pictures are aligned crops, although they look like photographs.
     """
 
     def __init__(
@@ -50,20 +56,50 @@ class OnnxModel(FileModel):
         preset: str | None = None,
         input_shape: Sequence[int] | None = None,
         output_name: str | None = None,
+        bit_depth: int | None = None,
+        align: bool | None = None,
     ) -> None:
         super().__init__(path)
         self.preset = preset
         self.input_shape = input_shape
         self.output_name = output_name
+        self.bit_depth = bit_depth
+        self.align = align
 
     def transform(self, X: Iterable[str]) -> np.ndarray:
         """The embeddings of the files, of shape (samples, features)."""
-        return self._model().embed(list(X))
+        return self._model().embed(list(X), self._open)
+
+    def identity(self) -> list[Any]:
+        graph = self._model()
+        return [self._file, graph.preset[:3], graph.shape, graph.output]
+
+    def _open(self, file: str) -> Image.Image:
+        with reading():
+            image = open_image(file, self.bit_depth)
+        graph = self._model()
+        if graph.preset.for_faces and self.align is not False and _is_photograph(image, graph.size):
+            raise BadExtractor(
+                f"{file} is {image.width} x {image.height}, like a whole photograph, and --preset "
+                f"{self.preset} is for faces that are aligned and cropped. Crop them as the model "
+                "expects; or, if they are such crops, give --no-align."
+            )
+        return image
 
     def _load(self) -> _Graph:
         session = _open_session(self._file)
         try:
-            return _Graph(session, self.preset, self.input_shape, self.output_name)
+            if self.align:
+                raise InputError("nothing here aligns faces; give it aligned crops.")
+            graph = _Graph(session, self.preset, self.input_shape, self.output_name)
+            white = expected_white(self._file, graph.input)
+            if white not in (None, graph.preset.white):
+                raise InputError(
+                    f"it scales pixels from 0 to {white} by itself, so --preset {self.preset} "
+                    f"would scale them wrongly. Give --preset rgb-0-{white}, or bgr-0-{white} if "
+                    "it was trained on BGR."
+                )
+            return graph
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
 
@@ -86,18 +122,17 @@ class _Graph:
         self.size = width, height
         self.preset = self._preset(preset)
         self.output = self._output(output)
+        self._keep_rows_apart()
 
-    def embed(self, files: list[str]) -> np.ndarray:
+    def embed(self, files: list[str], read: Callable[[str], Image.Image]) -> np.ndarray:
         step = self.batch or len(files)
         images = np.zeros((math.ceil(len(files) / step) * step, *self.shape), self.dtype)
         planes = images if self.channels_first else images.transpose(0, 3, 1, 2)
-        in_threads(lambda i: self._fill(planes[i], files[i]), range(len(files)))
+        in_threads(lambda i: self._fill(planes[i], read(files[i])), range(len(files)))
         rows = [self._run(images[start : start + step]) for start in range(0, len(images), step)]
         return np.concatenate(rows)[: len(files)]
 
-    def _fill(self, planes: np.ndarray, file: str) -> None:
-        with reading():
-            image = open_image(file)
+    def _fill(self, planes: np.ndarray, image: Image.Image) -> None:
         image = image.convert("L") if self.channels == 1 else image
         pixels = np.atleast_3d(np.asarray(image.resize(self.size, Image.Resampling.BILINEAR)))
         planes[:] = self.preset.scale(pixels.transpose(2, 0, 1))
@@ -110,6 +145,28 @@ class _Graph:
                 "each. Give --batch-size 1."
             )
         return output.reshape(len(images), -1)
+
+    def _keep_rows_apart(self) -> None:
+        """Run one image at a time if an embedding depends on the others in its batch."""
+        if self.batch == 1:
+            return
+        rng, count = np.random.default_rng(0), self.batch or 2
+        images = np.zeros((count + 1, *self.shape), self.dtype)
+        planes = images if self.channels_first else images.transpose(0, 3, 1, 2)
+        for own, top in zip(planes, np.resize([128, 64, 256], count + 1), strict=True):
+            coarse = Image.fromarray(rng.integers(top, size=(8, 8, 3), dtype=np.uint8))
+            self._fill(own, coarse)
+        batches = images[:-1], np.delete(images, 1, axis=0)
+        one, other = (self.session.run([self.output], {self.input: b})[0] for b in batches)
+        if len(one) == count and not moved(one[0], other[0], _ROUNDING):
+            return
+        alone = None if self.batch else [self._run(image[None]) for image in images[:2]]
+        if alone is None or not moved(alone[0], alone[1], _ROUNDING):
+            raise InputError(
+                "it mixes the images of a batch, and cannot embed one by itself. Export it in "
+                "evaluation mode, with no step that averages over the batch."
+            )
+        self.batch = 1
 
     def _preset(self, name: str | None) -> Preset:
         if name not in PRESETS:
@@ -142,6 +199,13 @@ class _Graph:
             f"none of its outputs ({shapes}) is a vector of up to {MAX_FEATURES:,} numbers for "
             f"each image. {_OTHERWISE}"
         )
+
+
+def _is_photograph(image: Image.Image, size: tuple[int, int]) -> bool:
+    """Whether it is far larger than the model's crops, or of clearly another shape."""
+    scale = max(image.size) / max(size)
+    stretch = image.width / image.height / (size[0] / size[1])
+    return scale > 4 or stretch > 1.25 or (scale > 2 and stretch < 0.8)
 
 
 def _open_session(path: PathLike) -> Any:

@@ -13,8 +13,8 @@ from cachetools import LRUCache
 
 from .._runtime.files import PathLike
 from .._runtime.fingerprint import Nonce
-from ..acquisition.embedding import BadExtractor, Crashed, reading
-from ..acquisition.media import require_whole, strict
+from ..acquisition.embedding import BadExtractor, Crashed, moved, reading
+from ..acquisition.media import UnknownDepth, require_whole, strict
 from ..errors import MAX_FEATURES, InputError, describe
 from ..schemes.catalogue import run_file
 from .base import Step
@@ -22,8 +22,7 @@ from .base import Step
 CONTRACT = "a function embed(paths) that returns one row of numbers for each path"
 
 _DRIFT = 0.5
-"""How far its batch may move an embedding, as a share of its distance to the others there."""
-_ROUNDING = 1e-2
+"""A batch that moves an embedding by this share of its distance to the others shows a fault."""
 
 # Nothing says that a user's code can run in two threads at once.
 _lock = RLock()
@@ -47,6 +46,10 @@ class FileModel(Step):
     def check(self) -> None:
         """Raise an InputError if the model cannot be loaded."""
         self._model()
+
+    def identity(self) -> list[Any]:
+        """The files and values that tell this model from any other."""
+        raise NotImplementedError
 
     def _model(self) -> Any:
         with _lock:
@@ -75,7 +78,7 @@ class PythonModel(FileModel):
     def __init__(self, path: PathLike) -> None:
         super().__init__(path)
         self._imports: list[str] = []  # Here for the cache, which looks into the files it finds.
-        self._trusted = False
+        self._one_by_one: bool | None = None  # Not known until a batch has been tried.
 
     def transform(self, X: Iterable[str]) -> list[np.ndarray | None]:
         """The embeddings of the files."""
@@ -85,10 +88,14 @@ class PythonModel(FileModel):
                 require_whole(file)
         # In sorted order, so that a function that sorts them does no harm.
         paths = sorted(files)
-        rows = dict(zip(paths, self._embed(paths), strict=True))
-        if not self._trusted:
+        rows = {} if self._one_by_one else dict(zip(paths, self._embed(paths), strict=True))
+        if self._one_by_one is None:
             self._try_alone({path: row for path, row in rows.items() if row is not None})
-        return [rows[file] for file in files]
+        return [self._embed([file])[0] if self._one_by_one else rows[file] for file in files]
+
+    def identity(self) -> list[Any]:
+        self.check()
+        return [self._file, *map(Path, self._imports)]
 
     def _load(self) -> Callable[[list[str]], Any]:
         folder = self._file.parent
@@ -118,6 +125,8 @@ class PythonModel(FileModel):
                 output = embed(list(paths))
                 if isinstance(output, Iterable) and not hasattr(output, "__len__"):
                     output = list(output)
+        except UnknownDepth:
+            raise
         except (ImportError, NameError, MemoryError) as error:
             raise InputError(self._raised(error)) from error
         except (Exception, SystemExit) as error:
@@ -159,21 +168,29 @@ class PythonModel(FileModel):
         )
 
     def _try_alone(self, rows: Mapping[str, np.ndarray]) -> None:
-        """Once, see that a file has the same embedding by itself as in its batch."""
+        """Once, see whether files have the same embeddings by themselves as in their batch."""
         usable = {path: row for path, row in rows.items() if np.isfinite(row).all()}
         if len(usable) < 2 or len({len(row) for row in usable.values()}) > 1:
             return
-        (path, row), *others = usable.items()
-        (alone,) = self._embed([path])
-        spread = np.mean([np.linalg.norm(row - other) for _, other in others])
-        allowed = max(_DRIFT * float(spread), _ROUNDING * float(np.linalg.norm(row)))
-        if alone is None or alone.shape != row.shape or not np.linalg.norm(row - alone) <= allowed:
-            raise BadExtractor(
-                f"embed in {self.path} gives {path} one embedding in a batch and another by "
-                "itself. Return the rows in the order of the paths, call eval() on a torch model, "
-                "and let no padding count; or give --batch-size 1."
-            )
-        self._trusted = True
+        ends, one_by_one = (min(usable), max(usable)), False  # Padding spares the longest.
+        for path in ends:
+            row, (alone,) = usable[path], self._embed([path])
+            if alone is not None and np.isfinite(alone).all() and not moved(row, alone):
+                continue
+            distances = [np.linalg.norm(row - other) for other in usable.values()]
+            allowed = _DRIFT * sum(distances) / (len(usable) - 1)
+            if (
+                alone is None
+                or alone.shape != row.shape
+                or not np.linalg.norm(row - alone) <= allowed
+            ):
+                raise BadExtractor(
+                    f"embed in {self.path} gives {path} one embedding in a batch and another by "
+                    "itself. Return the rows in the order of the paths, call eval() on a torch "
+                    "model, and let no padding count; or give --batch-size 1."
+                )
+            one_by_one = True
+        self._one_by_one = one_by_one
 
 
 def _plain(value: Any) -> Any:

@@ -6,11 +6,15 @@ import numpy as np
 
 
 class Preset(NamedTuple):
-    """``(pixel - mean) / spread`` on pixels from 0 to 255, with the channels in an order."""
+    """``(pixel - mean) / spread`` on pixels from 0 to 255, with the channels in an order.
+
+    The model of a preset ``for_faces`` takes aligned crops.
+    """
 
     order: str
     mean: tuple[float, ...] = (0,)
     spread: tuple[float, ...] = (1,)
+    for_faces: bool = False
 
     @property
     def suits_grey(self) -> bool:
@@ -19,6 +23,11 @@ class Preset(NamedTuple):
     @property
     def keeps_bytes(self) -> bool:
         return (self.mean, self.spread) == ((0,), (1,))
+
+    @property
+    def white(self) -> int | None:
+        """What a white pixel becomes, if black stays 0."""
+        return round(255 / self.spread[0]) if self.mean == (0,) else None
 
     def scale(self, planes: np.ndarray) -> np.ndarray:
         """From grey or RGB bytes of shape (channels, height, width)."""
@@ -29,9 +38,9 @@ class Preset(NamedTuple):
 
 
 PRESETS = {
-    "insightface": Preset("RGB", (127.5,), (127.5,)),
-    "adaface": Preset("BGR", (127.5,), (127.5,)),
-    "facenet": Preset("RGB", (127.5,), (128,)),
+    "insightface": Preset("RGB", (127.5,), (127.5,), for_faces=True),
+    "adaface": Preset("BGR", (127.5,), (127.5,), for_faces=True),
+    "facenet": Preset("RGB", (127.5,), (128,), for_faces=True),
     "imagenet": Preset("RGB", (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)),
     "rgb-0-1": Preset("RGB", spread=(255,)),
     "bgr-0-1": Preset("BGR", spread=(255,)),

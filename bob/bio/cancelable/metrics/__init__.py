@@ -18,7 +18,7 @@ from .recognition import (
 )
 from .resampling import Measured
 from .unlinkability import d_sys, local_linkability, maximal_linkability
-from .verdicts import above_floor, near_chance, with_chance
+from .verdicts import above_floor, exceeds_rate, near_chance, with_chance
 
 __all__ = [
     "Counts",
@@ -32,6 +32,7 @@ __all__ = [
     "eer",
     "eer_threshold",
     "estimate_rates",
+    "exceeds_rate",
     "fmr_threshold",
     "fnmr_at_fmr",
     "group_rates",

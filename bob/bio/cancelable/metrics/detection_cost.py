@@ -14,7 +14,7 @@ from .recognition import ErrorRates
 from .resampled_rates import ResampledRates
 from .resampling import MIN_PERSONS, TOO_FEW, rate_estimate
 
-PRIORS = ("1e-2", "5e-2")
+PRIORS = ("1e-3", "1e-2", "5e-2")
 
 
 def min_dcf(non_mated: ArrayLike, mated: ArrayLike, prior: float) -> float:

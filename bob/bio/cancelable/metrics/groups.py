@@ -1,4 +1,4 @@
-"""Error rates of groups of persons at one shared threshold, as in ISO/IEC 19795-10."""
+"""Error rates of groups of persons at one shared threshold, as in ISO/IEC 19795-10:2024."""
 
 from collections.abc import Mapping
 

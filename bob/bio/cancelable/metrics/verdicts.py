@@ -4,11 +4,12 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import bdtrc
 
 from .estimate import Estimate
 
 _CHANCE_DEVIATIONS = 3  # A verdict reads several figures, and any of them could be high by chance.
-_NEAR_CHANCE, _MAYBE_CHANCE = 0.4, 0.3
+_NEAR_CHANCE = 0.3
 
 
 class Bounded(Protocol):
@@ -35,10 +36,13 @@ def above_floor(figure: Bounded) -> bool | None:
 
 
 def near_chance(eer: Bounded) -> bool:
-    """Whether an EER is about what random labels give: 40%, or 30% with 50% in its interval."""
-    if eer.value is None:
-        return False
-    return eer.value >= _NEAR_CHANCE or (eer.value >= _MAYBE_CHANCE and (eer.high or 0) >= 0.5)
+    """Whether an EER, or an FMR, is so high that nobody is told from anybody else."""
+    return eer.value is not None and eer.value >= _NEAR_CHANCE
+
+
+def exceeds_rate(errors: int, trials: int, rate: float, chance: float) -> bool:
+    """Whether independent trials at that rate give so many errors less often than ``chance``."""
+    return bool(errors and rate < 1 and bdtrc(int(errors) - 1, int(trials), rate) < chance)
 
 
 def with_chance(estimate: Estimate, draws: ArrayLike) -> Estimate:

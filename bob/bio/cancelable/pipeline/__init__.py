@@ -2,5 +2,6 @@
 
 from .simple import ProtectedPipeline, protect_pipeline
 from .steps import Protector, TemplateComparison
+from .words import named
 
-__all__ = ["ProtectedPipeline", "Protector", "TemplateComparison", "protect_pipeline"]
+__all__ = ["ProtectedPipeline", "Protector", "TemplateComparison", "named", "protect_pipeline"]

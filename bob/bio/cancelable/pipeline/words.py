@@ -6,15 +6,26 @@ from typing import Any
 
 from sklearn.base import clone
 
+from .._runtime.bob_command import require_use
 from .._runtime.settings import KEY_FILE, OURS, number_setting, path_setting
 from ..database.words import only_listed
 from ..errors import InputError, plain_errors
 from ..keys import Key
 from ..schemes import Scheme
-from ..schemes.catalogue import one_variant, schemes_among
+from ..schemes.catalogue import Variant, one_variant, schemes_among
 from .simple import ProtectedPipeline, protect_pipeline
 
 type Names = dict[str, Any]
+
+
+@plain_errors()
+def named(word: str) -> Variant:
+    """The scheme of a word such as ``"biohash:length=256"``, for the variable ``scheme``.
+
+    Bob's command then stops unless ``own-scheme`` follows the file.
+    """
+    require_use(Scheme)
+    return one_variant(word)
 
 
 @plain_errors()
@@ -37,6 +48,12 @@ def add_own_scheme(names: Names) -> ProtectedPipeline | None:
     if len(found) != 1:
         raise InputError(
             "own-scheme must follow a file that defines one subclass of Scheme, or sets `scheme`."
+        )
+    if isinstance(found[0], str):
+        raise InputError(
+            "`scheme` is only text, so the run would be unprotected if own-scheme were ever left "
+            "out. Write `from bob.bio.cancelable.pipeline import named` and "
+            f"`scheme = named({found[0]!r})`."
         )
     return add_scheme(names, found[0])
 

@@ -1,5 +1,6 @@
 """One way in for every format."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from .folders import read_folder
 from .kaldi import is_text_archive, read_ark
 from .matching import Side
 from .options import ReadOptions, about
+from .quantised import around_zero, require_known_zero
 from .rows import Rows, rows_of_arrays
 from .sources import CONTAINERS, TABLES, TEXT
 from .streams import kind_of, unpacked
@@ -31,14 +33,19 @@ def read_embeddings(path: PathLike, *, labelled: bool = True, **options: Any) ->
         If false, the file may lack subjects; each row is then its own, named by its number.
     **options
         ``embeddings``, ``subjects``, ``samples``, ``persons``, ``subject_folder``, ``labels``,
-        ``header``, ``layout`` and ``encoding``, as the command-line options of these names.
+        ``header``, ``layout``, ``encoding``, ``zero_point``, ``packed`` and ``model``, as the
+        command-line options of these names.
 
     Raises
     ------
     InputError
         If the file is damaged, ambiguous or over a limit.
     """
-    rows = _read(Path(path), ReadOptions(labelled=labelled, **options))
+    how = ReadOptions(labelled=labelled, **options)
+    rows = _read(Path(path), how)
+    if not rows.as_saved:
+        with about(Path(path)):
+            require_known_zero(rows.vectors, how)
     return _data_set(Path(path), rows.vectors, rows)
 
 
@@ -58,29 +65,36 @@ def read_templates(path: PathLike, **options: Any) -> Side:
 
 
 def _read(path: Path, options: ReadOptions) -> Rows:
-    kind = kind_of(path)
     with about(path):
-        path.stat()
-        if path.is_dir():
-            return read_folder(path, options)
-        if kind in TEXT:
-            read = read_ark if kind == ".txt" and is_text_archive(path) else read_table
-            return rows_of_table(read(path, options), options)
-        if kind in TABLES:
-            return rows_of_table(TABLES[kind](path, options), options)
-        if path.suffix.lower() not in CONTAINERS:
-            raise InputError(
-                f"this kind of file is not read. Save it as one of {' '.join(CONTAINERS)} "
-                f"{' '.join([*TEXT, *TABLES])}; pickles are never loaded."
-            )
-        with CONTAINERS[kind](path) as arrays:
-            options = replace(options, ordered=kind == ".npz")
-            return rows_of_arrays(arrays, options, conventional=kind != ".mat")
+        rows = _rows(path, options)
+        vectors = around_zero(rows.vectors, options)
+    return replace(rows, vectors=vectors, model=options.model or rows.model)
+
+
+def _rows(path: Path, options: ReadOptions) -> Rows:
+    kind = kind_of(path)
+    path.stat()
+    if path.is_dir():
+        return read_folder(path, options)
+    if kind in TEXT:
+        read = read_ark if kind == ".txt" and is_text_archive(path) else read_table
+        return rows_of_table(read(path, options), options)
+    if kind in TABLES:
+        return rows_of_table(TABLES[kind](path, options), options)
+    if path.suffix.lower() not in CONTAINERS:
+        raise InputError(
+            f"this kind of file is not read. Save it as one of {' '.join(CONTAINERS)} "
+            f"{' '.join([*TEXT, *TABLES])}; pickles are never loaded."
+        )
+    with CONTAINERS[kind](path) as arrays:
+        options = replace(options, ordered=kind == ".npz")
+        return rows_of_arrays(arrays, options, conventional=kind != ".mat")
 
 
 def _data_set(path: Path, vectors: np.ndarray, rows: Rows) -> Embeddings:
     name = path.resolve().name if path.is_dir() else unpacked(path).stem
+    name = os.fsencode(name).decode(errors="backslashreplace")
     labels: dict[str, Any] = {"subjects": None} | rows.labels
     data = Embeddings.create(name, vectors, source=rows.source, columns=rows.columns, **labels)
     flags: dict[str, Any] = dict.fromkeys(rows.made_up, False)
-    return replace(data, origin=rows.origin, **flags)
+    return replace(data, origin=rows.origin, model=rows.model, **flags)

@@ -51,6 +51,11 @@ def _place(number: int, line: str) -> tuple[str, str, int]:
             f"line {number:,} is not KEY FILE:OFFSET. A command is never run: have Kaldi's "
             "copy-vector write an archive."
         )
+    if found[2].endswith("]"):
+        raise InputError(
+            f"line {number:,} asks for a range of an entry, and only whole ones are read. Have "
+            "Kaldi's copy-feats or copy-vector write the ranges to an archive."
+        )
     return found[1], found[2], int(found[3] or 0)
 
 
@@ -62,6 +67,12 @@ def _pointed_at(
         archive = next(filter(Path.is_file, tried), None)
         if archive is None:
             raise InputError(f"it points into {name}, which is neither there nor beside it.")
+        rivals = [] if tried[0].is_absolute() else filter(Path.is_file, tried)
+        if rival := next((other for other in rivals if not other.samefile(archive)), None):
+            raise InputError(
+                f"its {name} could be {archive.absolute()} or {rival.absolute()}. Write the whole "
+                "path in the list, or move one of them away."
+            )
         with about(archive), open_bytes(archive) as file:
             for key, _, offset in run:
                 if offset and archive != tried[0]:
@@ -93,8 +104,13 @@ def _vector(file: IO[bytes], key: str, options: ReadOptions) -> np.ndarray:
     if start != b"\0B":
         return _text_vector(start, file, key, options)
     kind = file.read(3)
+    if kind.startswith(b"CM"):
+        raise InputError(
+            f"{key!r} is a compressed matrix. Unpack it with Kaldi's copy-feats --compress=false; "
+            f"{_ONE_EACH}"
+        )
     if kind not in _TYPES:
-        raise InputError(f"{key!r} is no uncompressed vector; convert it with Kaldi's copy-vector.")
+        raise InputError(f"{key!r} is neither a vector nor a matrix of real numbers.")
     *rows, length = (struct.unpack("<xI", file.read(5))[0] for _ in range(1 + (b"M" in kind)))
     if rows not in ([], [1]):
         raise InputError(f"{key!r} has {rows[0]:,} rows, and {_ONE_EACH}")

@@ -158,7 +158,7 @@ def _rivals(chosen: str, possible: list[str], columns: Columns) -> list[str]:
     else:
         finer = []
     if names.usual([chosen], names.OWNERS):
-        return finer if chosen in repeating else names.usual(others, names.OWNERS)
+        return [*finer, *names.usual(others, names.OWNERS)]
     paths = [name for name in sizes if _has_other_folders(columns[name], ours, chosen)]
     return [*(n for n in others if n in repeating or not names.is_row_name(n)), *finer, *paths]
 

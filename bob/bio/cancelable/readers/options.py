@@ -23,6 +23,9 @@ class ReadOptions:
     header: bool | None = None
     layout: str | None = None
     encoding: str = "utf-8-sig"
+    zero_point: float | None = None
+    packed: bool = False
+    model: str = ""
     labelled: bool = True
     ordered: bool = True
     max_features: int = MAX_FEATURES

@@ -17,7 +17,10 @@ from .options import ReadOptions, about, check_size
 
 @dataclass(frozen=True)
 class Rows:
-    """What a file holds, before its values are checked. ``labels`` are by role."""
+    """What a file holds, before its values are checked. ``labels`` are by role.
+
+    Rows are ``as_saved`` if this package wrote them, and knew of no model that they came from.
+    """
 
     vectors: np.ndarray
     labels: Columns
@@ -25,6 +28,8 @@ class Rows:
     columns: Columns = field(default_factory=dict)
     source: str = ""
     made_up: tuple[str, ...] = ()
+    model: str = ""
+    as_saved: bool = False
 
 
 def rows_of_arrays(arrays: Arrays, options: ReadOptions, *, conventional: bool = True) -> Rows:
@@ -56,8 +61,9 @@ def _own_rows(name: str, matrix: Array, others: Arrays, options: ReadOptions) ->
         made_up = [flag for flag in made_up if flag != "labelled"]
     rows = label_rows(matrix, repr(name), arrays, options)
     columns = rows.columns | {n: as_text(others[stored]) for n, stored in extra.items()}
-    source = str(as_text(others["source"])[0])
-    return replace(rows, source=source, columns=columns, made_up=tuple(made_up))
+    source, model = (str(as_text(others[n])[0]) if n in others else "" for n in ("source", "model"))
+    rows = replace(rows, source=source, model=model, as_saved=not model)
+    return replace(rows, columns=columns, made_up=tuple(made_up))
 
 
 def label_rows(

@@ -30,6 +30,12 @@ def read_trials(path: PathLike, data: Embeddings, encoding: str = ReadOptions.en
         rows = samples.rows(found.names)
         _require_samples(found, rows, samples, data)
         references, probes = rows.take(found.pairs)
+        if (same := references == probes).any():
+            raise InputError(
+                f"{same.sum():,} of {len(same):,} trials compare a sample with itself, "
+                f"such as {data.samples[references[same.argmax()]].item()!r} in line "
+                f"{found.lines[same.argmax()] + 1:,}. Remove them from the list."
+            )
         if found.folds is not None and found.folds.max() >= MAX_FOLDS:
             raise InputError(f"{found.folds.max() + 1:,} folds is over the limit of {MAX_FOLDS}.")
         trials = Trials(data.subjects, data.persons, references, probes, found.folds)

@@ -9,6 +9,7 @@ from .view import View
 from .wording import number
 
 BROKEN_COSINE = 0.95
+_REJECTS_ALL = 0.9
 
 INVERSION = ("inversion_cosine", "inversion_success")
 LINKAGE = {
@@ -38,7 +39,9 @@ def checks(view: View) -> list[Check]:
     ]
     if warning := misreading(view):
         return [Check("failed", warning), *(check for check in found if check.outcome == "failed")]
-    return found
+    return [
+        Check("failed", why) for s in view.candidates if (why := not_recognising(view, s))
+    ] + found
 
 
 def misreading(view: View) -> str:
@@ -47,8 +50,25 @@ def misreading(view: View) -> str:
     if eer is None or not near_chance(eer):
         return ""
     return (
-        f"The unprotected EER of {number(eer)} is near chance, so the data was probably misread. "
-        "See that the right features and subjects were read, and that each label is on its row."
+        f"Nothing is recognised in {view.title}. The unprotected EER of {number(eer)} is near "
+        "chance, so the data was probably misread. See that the right features and subjects were "
+        "read, that each label is on its row, and that the model got its own preset and crops."
+    )
+
+
+def not_recognising(view: View, scheme: str) -> str:
+    """A warning, if a scheme does little better than chance, or accepts or rejects nearly all."""
+    eer, fmr, fnmr = (view.measured(scheme, view.scenario, m) for m in ("eer", "fmr", "fnmr"))
+    if not view.fact(scheme, "decides"):
+        found = f"EER is {number(eer)}" if eer and near_chance(eer) else ""
+    elif fmr and near_chance(fmr):
+        found = f"FMR is {number(fmr)}"
+    else:
+        found = f"FNMR is {number(fnmr)}" if fnmr and (fnmr.value or 0) >= _REJECTS_ALL else ""
+    centring = "" if "centre=true" in scheme else "centre=true if the embeddings share a mean, or "
+    return found and (
+        f"Nothing is recognised by {view.name(scheme)} in {view.title}: its {found}, so it is not "
+        f"ranked. Try {centring}other parameters, such as a greater length."
     )
 
 

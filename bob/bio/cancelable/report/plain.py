@@ -23,7 +23,7 @@ _PAD = "\0"  # A space that tabulate does not strip. No printable text holds it.
 
 
 def answer(results: Results) -> str:
-    """For each data set, one table of the schemes, what follows from it, and any warnings."""
+    """For each data set, any warnings, one table of the schemes, and what follows from it."""
     return "\n\n".join(block for view in views(results) for block in _answer(view) if block)
 
 
@@ -42,10 +42,10 @@ def _answer(view: View) -> list[str]:
     outcomes = {check.outcome for check in checks(view)}
     passed = "\nCheck passed: the controls gave their known answers." * (outcomes == {"passed"})
     return [
+        "\n".join(_wrapped(f"! {warning}") for warning in warnings(view)),
         _as_text(leaderboard(view), stack=False) + passed,
         *(_as_text(table, stack=False) for table in brief_tables(view)),
         _wrapped(" ".join(advice(view)), ""),
-        "\n".join(_wrapped(f"! {warning}") for warning in warnings(view)),
     ]
 
 

@@ -1,17 +1,20 @@
 """Which scheme is the most accurate, as far as the paired intervals tell."""
 
-from .checks import misreading
+from .checks import misreading, not_recognising
 from .view import View
 
 _ROUNDING = 1e-9
 
 
 def by_accuracy(view: View) -> dict[str, float]:
-    """The EER of each scheme that has one, the lowest first."""
+    """The EER of each scheme that has one and recognises, the lowest first."""
+    if misreading(view):
+        return {}
     eers = {
         scheme: eer
         for scheme in view.candidates
         if (eer := view.value(scheme, view.scenario, "eer")) is not None
+        and not not_recognising(view, scheme)
     }
     return dict(sorted(eers.items(), key=lambda item: item[1]))
 
@@ -22,7 +25,7 @@ def leaders(view: View) -> list[str]:
     Each difference must be from that very scheme, which those of merged runs may not be.
     """
     eers = by_accuracy(view)
-    if len(eers) < 2 or view.scenario != "stolen" or misreading(view):
+    if len(eers) < 2 or view.scenario != "stolen":
         return []
     first, *others = eers
     if view.error(first):

@@ -180,8 +180,13 @@ class Scheme(TransformerMixin, BaseEstimator):
         return bound
 
     def writes(self, method: str) -> bool:
-        """Whether the scheme has a version of its own of one of these methods."""
-        return getattr(type(self), method) is not getattr(Scheme, method)
+        """Whether the scheme has a version of its own of one of these methods.
+
+        A comparator's own ``compare`` counts as the scheme's.
+        """
+        if getattr(type(self), method) is not getattr(Scheme, method):
+            return True
+        return method == "compare" and type(self.comparator).compare is not Comparator.compare
 
     @property
     def has_own_probes(self) -> bool:

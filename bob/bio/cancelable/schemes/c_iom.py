@@ -16,8 +16,8 @@ from .stream import Stream
 class CIoM(SideBySide, Scheme):
     """Permute the features by the key, and keep the index of the smallest in each sliding window.
 
-    It follows the public code of ``cbef``, but draws the permutation from the key's stream, not
-    from a chaotic map.
+    Dai et al., DOI 10.1109/TIFS.2024.3455109. It follows the public code of ``cbef``, but draws
+    the permutation from the key's stream, not from a chaotic map.
 
     Parameters
     ----------

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .._runtime.compute import in_threads, kernel, thread_count
-from ..comparators import Comparator, EqualSymbols, Sides
+from ..comparators import Comparator, Sides
 from ..metrics import Counts, Tally, usual_range
 from ..protocol import EVERY_BLOCK, Block, Listed, Pairs, Protocol
 from .walk import Scored, scored, walk
@@ -99,7 +99,7 @@ def count(
     groups = person_groups(protocol.persons, n_groups)
     counts = np.zeros((2, groups.max() + 1, len(bins.scores)), np.int64)
     comparator, references, probes = sides
-    fused = isinstance(comparator, EqualSymbols) and probes is references and not bins.binned
+    fused = comparator.count_pairs and probes is references and not bins.binned
     if fused and isinstance(protocol, Pairs):
         _count_unstored(comparator, references, protocol, groups, share, counts)
         return Counted(bins, counts, None)

@@ -5,6 +5,7 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import click
 from ..errors import InputError
 from .clients import client_option, open_client
 from .contact_sheet import claim_sheet, sheet_option, write_sheet
-from .models import MODEL_OPTIONS, is_own_model, model_options, open_model
+from .models import MODEL_OPTIONS, is_own_model, model_name, model_options, open_model
 from .sources import (
     annotations_option,
     directory_option,
@@ -42,6 +43,11 @@ Examples:
     help="The .npz file to write. It holds unprotected embeddings; you alone can read it.",
 )
 @folder_options
+@click.option(
+    "--bit-depth",
+    type=click.IntRange(8, 16),
+    help="How many bits of 16-bit pictures the camera uses, if they leave the top ones empty.",
+)
 @model_options
 @directory_option
 @annotations_option
@@ -90,6 +96,7 @@ def extract(
     from bob.pipelines.wrappers import estimator_requires_fit
 
     from ..acquisition import EmbeddingCache, dataset
+    from ..acquisition.embedding import require_rows_apart
     from ..database import SubjectFolders
 
     if output.suffix != ".npz":
@@ -105,11 +112,13 @@ def extract(
     samples, memberships = dataset.labelled_samples(database, groups)
     witnesses = samples
     if isinstance(database, SubjectFolders):
-        _say_layout(source, samples, database.ignored)
+        _say_layout(source, samples, database.ignored, database.name_parts)
         # From all over the folder, for one subject's files may all be bad.
         witnesses = sorted(samples, key=lambda sample: zlib.crc32(sample.key.encode()))
     if estimator_requires_fit(transformer) and (background := database.background_model_samples()):
         transformer.fit(background)
+    if batch_size > 1 and not is_own_model(model):  # Those try it for themselves.
+        require_rows_apart(transformer, witnesses[:2])
     with _parts(output) as parts:
         with open_client(dask_client) as client:
             cache = EmbeddingCache(parts, transformer, witnesses, batch_size)
@@ -117,7 +126,7 @@ def extract(
         name = "" if "train" in groups else getattr(database, "source", "")
         embeddings, failures = dataset.collect(output.stem, samples, memberships, results, name)
         dropped = getattr(database, "dropped", {}) if "dev" in groups else {}
-        embeddings.save(output)
+        replace(embeddings, model=model_name(model, transformer)).save(output)
         listing = dataset.write_left_out(output, {**dropped, **failures})
     click.echo(
         f"Wrote {len(embeddings):,} embeddings of {len(set(embeddings.subjects)):,} subjects, with "
@@ -155,13 +164,20 @@ def _parts(output: Path) -> Iterator[Path]:
             shutil.rmtree(parts)
 
 
-def _say_layout(source: str, samples: list[Any], ignored: int) -> None:
+def _say_layout(source: str, samples: list[Any], ignored: int, parts: list[str]) -> None:
+    from ..readers.names import listing
+
     subjects = len({sample.subject_id for sample in samples})
     others = f"; {ignored:,} other file(s) ignored" if ignored else ""
     click.echo(
         f"{click.format_filename(source)}: {len(samples):,} files of {subjects:,} subjects, such "
         f"as {samples[0].key!r} of {samples[0].subject_id!r}{others}"
     )
+    if parts:
+        click.echo(
+            f"  Each folder counts as one subject, but file names also hold {listing(parts)}. "
+            "If those are fingers or eyes, give each a folder of its own."
+        )
 
 
 def _require_segmentation(transformer: Any, model: str) -> None:

@@ -1,6 +1,8 @@
 """The `cancelable` group."""
 
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -41,6 +43,8 @@ class _LazyGroup(click.Group):
         return getattr(import_module(f".{cmd_name}", __package__), cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, TextIOWrapper):  # A file's name need not be text.
+            sys.stdout.reconfigure(errors="backslashreplace")
         with interruptible(), plain_errors():
             return super().invoke(ctx)
 

@@ -1,5 +1,6 @@
 """The MODEL argument of `extract`, and its options."""
 
+import hashlib
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,7 @@ import click
 from ..errors import InputError
 from .sources import is_foreign, load_resource
 
-MODEL_OPTIONS = ("weights", "preset", "input_shape", "output_name")
+MODEL_OPTIONS = ("weights", "preset", "input_shape", "output_name", "align")
 
 _EXTRACTORS = "face-arcface, voice-ecapa, vein-densenet or iris-densenet"
 
@@ -31,6 +32,13 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
             help="ONNX: one image's shape, if the model leaves it open: 3,112,112 or 112,112,3.",
         ),
         click.option("--output-name", help="ONNX: the output that is the embedding, if in doubt."),
+        click.option(
+            "--no-align",
+            "align",
+            flag_value=False,
+            default=None,
+            help="ONNX: the pictures are aligned crops, although they are large or not square.",
+        ),
         click.option(
             "--weights",
             type=click.Path(exists=True, path_type=Path),
@@ -62,8 +70,10 @@ def open_model(name: str, database: Any, options: dict[str, Any]) -> Any:
     from ..extractor.base import Network
     from ..extractor.own_model import FileModel
 
-    given = {option: value for option, value in options.items() if value}
+    given = {option: value for option, value in options.items() if value is not None}
     weights = given.pop("weights", None)
+    if is_own_model(name) and (bit_depth := getattr(database, "bit_depth", None)):
+        given["bit_depth"] = bit_depth  # Such a model reads the files itself.
     if not is_own_model(name):
         pipeline = _pipeline(name, database)
     elif name.endswith(".py"):
@@ -71,7 +81,8 @@ def open_model(name: str, database: Any, options: dict[str, Any]) -> Any:
     else:
         pipeline, given = plain_pipeline(OnnxModel(name, **given)), {}
     if given:
-        raise InputError(f"--{min(given).replace('_', '-')} is for ONNX files, unlike {name}.")
+        flag = min(given).replace("_", "-").replace("align", "no-align")
+        raise InputError(f"--{flag} is for ONNX files, unlike {name}.")
     transformer = getattr(pipeline, "transformer", pipeline)
     if not hasattr(transformer, "transform"):
         raise InputError(f"The pipeline of {name} must be a PipelineSimple or a transformer.")
@@ -84,6 +95,28 @@ def open_model(name: str, database: Any, options: dict[str, Any]) -> Any:
         if isinstance(estimator, Network | FileModel):
             estimator.check()
     return transformer
+
+
+def model_name(name: str, transformer: Any) -> str:
+    """A name that is the same on every machine, and changes with the model's files or preset."""
+    from ..acquisition.embedding import estimators_of
+    from ..extractor.own_model import FileModel
+
+    def content(part: Any) -> str:
+        if not isinstance(part, Path):
+            return repr(part)
+        if part.is_dir():
+            return repr([content(file) for file in sorted(part.iterdir()) if file.is_file()])
+        with part.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    parts: list[Any] = [] if is_own_model(name) else [Path(name) if Path(name).is_file() else name]
+    for step in estimators_of(transformer):
+        if isinstance(step, FileModel):
+            parts += step.identity()
+        elif isinstance(weights := getattr(step, "weights", None), Path):
+            parts.append(weights)
+    return hashlib.sha256(ascii([*map(content, parts)]).encode()).hexdigest()[:16]
 
 
 def _pipeline(name: str, database: Any) -> Any:

@@ -52,6 +52,18 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         },
     ),
     "encoding": ("--encoding", {"metavar": "NAME", "help": "Of a text file that is not UTF-8."}),
+    "zero_point": (
+        "--zero-point",
+        {
+            "type": float,
+            "help": "The stored value that means 0: 0.5 for bits, often 128 for bytes.",
+        },
+    ),
+    "packed": ("--packed", {"is_flag": True, "help": "Each byte holds eight bits of a code."}),
+    "model": (
+        "--model",
+        {"metavar": "NAME", "help": "The model of the embeddings, in place of what extract noted."},
+    ),
 }
 
 

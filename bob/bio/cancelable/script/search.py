@@ -46,7 +46,7 @@ def search(
     CANDIDATES.kind.claim(output, [store, data, path, reading.get("labels")])
     with Store(store, scheme) as opened:
         probes = read_data(data, reading | {"labelled": False}, pairs=None)
-        found, size = opened.search(probes.vectors, Key.load(path), top), len(opened)
+        found, size = opened.search(probes, Key.load(path), top), len(opened)
     lists = zip(probes.samples.tolist(), *(array.tolist() for array in found[:3]), strict=True)
     rows = (
         (sample, rank, subject, score, int(accepted))

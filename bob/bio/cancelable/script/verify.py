@@ -48,9 +48,10 @@ def verify(
     DECISIONS.kind.claim(output, [store, data, path, reading.get("labels")])
     with Store(store, scheme) as opened:
         claims = read_data(data, reading, pairs=None)
-        found = opened.verify(claims.vectors, claims.subjects, Key.load(path))
+        names = opened.names(claims.spelt)
+        found = opened.verify(claims, names, Key.load(path))
     scores = [None if math.isnan(score) else score for score in found.scores.tolist()]
-    columns = claims.samples.tolist(), claims.subjects.tolist(), scores, found.accepted.astype(int)
+    columns = claims.samples.tolist(), names.tolist(), scores, found.accepted.astype(int)
     DECISIONS.write(output, zip(*columns, strict=True))
     unknown = f"; {count:,} name nobody who is enrolled" if (count := scores.count(None)) else ""
     click.echo(

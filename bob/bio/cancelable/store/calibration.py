@@ -13,12 +13,13 @@ from ..comparators.listed import pair_scorer
 from ..embeddings import Embeddings
 from ..errors import InputError
 from ..keys import Key
-from ..metrics import Tally
+from ..metrics import Tally, exceeds_rate
 from ..metrics.operating_points import rates_from
 from ..metrics.resampled_rates import ResampledRates
-from ..protocol import Pairs, Protocol, spread_over_persons
+from ..protocol import Pairs, Protocol, dealt, halves, spread_over_persons
 from ..schemes import Scheme
 from ..schemes.catalogue import Variant
+from ..schemes.inputs import unit_rows
 from ..system import System
 
 ACCEPTED = 0.5
@@ -26,7 +27,8 @@ ACCEPTED = 0.5
 
 _EXPECTED_ERRORS = 3  # With none seen in 3 / FMR trials, the rate is below FMR with 95% confidence.
 _ROWS, _DECIDED_ROWS = 8192, 1200
-_TAIL = 0.01
+_TAIL, _LEAST_FMR = 0.01, 1e-12
+_CHANCE, _ROUNDING = 1e-3, 1e-12
 _LIKELIEST_PAIRS = 3000
 
 
@@ -73,8 +75,6 @@ def calibrate(
     variant: Variant, keys: list[Key], background: Embeddings, fmr: float
 ) -> tuple[Variant, System, Calibration]:
     """Fit a scheme, and set its threshold on the mean over ``keys``; or choose its secret bits."""
-    if not 0 < fmr < 1:
-        raise InputError(f"--fmr is a fraction between 0 and 1, such as 1e-3, not {fmr:g}.")
     scheme, persons = variant.build(keys[0]), len(set(background.persons.tolist()))
     needed = _persons_needed(scheme, fmr)
     if persons < needed or not background.labelled:
@@ -85,27 +85,42 @@ def calibrate(
     system, folds = _fitted(scheme, data := _some(background, max(_ROWS, 2 * needed)))
     if not system.info.decides:
         tally = _tally(folds, keys, data)
-        return variant, system, _calibration(tally, _safe_threshold(tally, fmr), fmr, persons)
+        threshold = _safe_threshold(tally, fmr)
+        if (mean := _reached_by_the_mean(system, keys, data, fmr, threshold)) >= threshold:
+            threshold = _safe_threshold(tally, fmr, above=mean)
+        return variant, system, _calibration(tally, threshold, fmr, persons)
     if not scheme.writes("fit"):  # Each decision is costly, and fitting again is not.
         folds = _fitted(scheme, data := _some(background, max(_DECIDED_ROWS, 2 * needed)))[1]
     for tried in _stricter_variants(variant, folds[0], data, fmr):
         folds = [fold._replace(system=_changed(fold.system, tried)) for fold in folds]
         tally = _tally(folds, keys[:1], data)
         # At least half of several records open at most twice as often as one does (Markov).
-        if (bound := 2 * _upper_fmr(tally, ResampledRates(tally), ACCEPTED)) <= fmr:
-            return tried, _changed(system, tried), _calibration(tally, ACCEPTED, fmr, persons)
-    raise InputError(
-        f"{variant.label} gives decisions whose FMR on {background.name} may be {bound:.2g}, so it "
-        f"cannot promise {fmr:g}. Make the scheme stricter, or raise --fmr."
+        bound, system = (
+            2 * _upper_fmr(tally, ResampledRates(tally), ACCEPTED),
+            _changed(system, tried),
+        )
+        if bound <= fmr and _reached_by_the_mean(system, keys[:1], data, fmr, ACCEPTED) < ACCEPTED:
+            return tried, system, _calibration(tally, ACCEPTED, fmr, persons)
+    found = (
+        f"may be {bound:.2g}" if bound > fmr else "is too high for the mean embedding as a probe"
     )
+    raise InputError(
+        f"{variant.label} gives decisions whose FMR on {background.name} {found}, so it cannot "
+        f"promise {fmr:g}. Make the scheme stricter, give it centre=true, or raise --fmr."
+    )
+
+
+def reach(scores: np.ndarray, threshold: float) -> np.ndarray:
+    """Which scores are accepted. A mean of scores at the threshold may round to just below it."""
+    return scores >= threshold - _ROUNDING
 
 
 def _persons_needed(scheme: Scheme, fmr: float) -> int:
     """Only pairs of persons count as independent trials, and training uses some of them up."""
-    halves, scored = (
-        (1, 1) if not scheme.needs_background else (2, 1 if scheme.writes("fit") else 2)
-    )
-    return halves * math.ceil(0.5 + math.sqrt(0.25 + 2 * _EXPECTED_ERRORS / fmr / scored))
+    if not _LEAST_FMR <= fmr < 1:
+        raise InputError(f"--fmr is a fraction from {_LEAST_FMR:g} to below 1, such as 1e-3.")
+    scored = math.ceil(0.5 + math.sqrt(0.25 + 2 * _EXPECTED_ERRORS / fmr))
+    return 2 * scored if scheme.writes("fit") else scored
 
 
 def _some(background: Embeddings, limit: int) -> Embeddings:
@@ -119,10 +134,14 @@ def _fitted(scheme: Scheme, data: Embeddings) -> tuple[System, list[_Fold]]:
     if not scheme.needs_background:
         system = System.fit(scheme, None, d)
         return system, [_Fold(system, pairs)]
-    splits = pairs.splits(0)[: 1 if scheme.writes("fit") else None]
-    folds = [_Fold(System.fit(scheme, data.take(s.training), d), s.protocol) for s in splits]
-    # Another training may score on another scale; a centre from more persons is only better.
-    return folds[0].system if scheme.writes("fit") else System.fit(scheme, data, d), folds
+    if scheme.writes("fit"):  # Another training may score on another scale, so this one is kept.
+        training, others = pairs.splits(0)[0]
+        system = System.fit(scheme, data.take(training), d)
+        return system, [_Fold(system, others)]
+    # Every pair lies outside one of the thirds. A centre from all persons is then only better.
+    thirds = [dealt(data.persons, 0, 3) == k for k in range(3)]
+    folds = [_Fold(System.fit(scheme, data.take(own), d), pairs.among(~own)) for own in thirds]
+    return System.fit(scheme, data, d), folds
 
 
 def _tally(folds: list[_Fold], keys: list[Key], data: Embeddings) -> Tally:
@@ -142,9 +161,31 @@ def _upper_fmr(tally: Tally, resampled: ResampledRates, threshold: float) -> flo
     return rates_from(tally, resampled, threshold).estimates["fmr"].high or 1.0
 
 
-def _safe_threshold(tally: Tally, fmr: float) -> float:
+def _reached_by_the_mean(
+    system: System, keys: list[Key], data: Embeddings, fmr: float, threshold: float
+) -> float:
+    """The score to which the mean of other persons opens ``fmr`` of the accounts, as a probe.
+
+    It is minus infinity unless that probe does clearly better than an impostor at the threshold.
+    """
+    half, scores = halves(data.persons, 0) == 0, []
+    for own in map(system.anew, keys):
+        for side in (half, ~half):
+            mean = unit_rows(data.vectors[~side]).mean(axis=0, keepdims=True)
+            if mean.any():
+                scores.append(own.match(own.enrol(data.vectors[side]), own.query(mean))[:, 0])
+    found, persons = (
+        np.concatenate(scores or [np.array([-np.inf])]),
+        len(set(data.persons.tolist())),
+    )
+    if not exceeds_rate(round(persons * reach(found, threshold).mean()), persons, fmr, _CHANCE):
+        return -np.inf
+    return float(np.quantile(found, 1 - fmr, method="higher"))
+
+
+def _safe_threshold(tally: Tally, fmr: float, above: float = -np.inf) -> float:
     """The lowest threshold whose FMR is within the promise at the upper end of its interval."""
-    resampled, scores = ResampledRates(tally), tally.scores
+    resampled, scores = ResampledRates(tally), tally.scores[tally.scores > above + _ROUNDING]
     place = bisect_left(scores, True, key=lambda score: _upper_fmr(tally, resampled, score) <= fmr)
     if place == len(scores):
         raise InputError(

@@ -1,11 +1,11 @@
 """Enrolling, verifying, searching and revoking the users of a store."""
 
-import secrets
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+import logging
+from contextlib import closing
+from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import sha256
-from itertools import islice, pairwise
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -13,29 +13,31 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._runtime.files import PathLike
-from ..embeddings import Embeddings
-from ..errors import InputError
+from ..embeddings import SYNTHETIC, Embeddings
+from ..errors import InputError, WriteError
 from ..keys import Key
-from ..labels import canonical_label, canonical_labels
-from ..schemes import CONTROLS, Scheme
+from ..schemes import Scheme
 from ..schemes.base import canonical_json
 from ..schemes.catalogue import Variant, one_variant
 from ..schemes.inputs import as_matrix, whole
 from ..system import System
 from ..system.provenance import Provenance
-from ..testing import check_settings, check_system
-from .calibration import Calibration, calibrate
+from .calibration import Calibration, reach
+from .creation import DEFAULT_SCHEME, TRIED_KEYS, background_digest, derived, new_settings
 from .file import Entry, StoreFile, is_absent
-from .gallery import Candidates, LoadedTemplates, fused_scores, records_of, searchable_bits
-from .packing import RAW, bits_for, packed
+from .gallery import Candidates, LoadedTemplates, fused_scores, searchable_bits
+from .names import AS_TEXT, Claims, names_of
+from .screening import TRIED_ACCOUNTS, Screening
+from .writing import Writer
 
-DEFAULT_SCHEME = "biohash:length=2048"
+logger = logging.getLogger(__name__)
+
 MAX_TOP = 1000
 
-_CALIBRATION_KEYS = 8
 _SUBJECTS_AT_ONCE = 512  # More would outlive the young generations of the garbage collector.
 _PUBLIC = Key.from_seed(0)
 
+type Rows = ArrayLike | Embeddings
 type SchemeWord = str | type[Scheme] | Variant
 
 
@@ -54,7 +56,8 @@ class Store:
     """Users' templates in one SQLite file, which holds no key and no embedding.
 
     ``Store(path)`` opens one, and :meth:`create` makes one. Each method is a transaction, so
-    threads and processes may share a store.
+    threads and processes may share a store. Rows are a matrix, or ``Embeddings``, whose model must
+    then be the store's.
 
     Parameters
     ----------
@@ -94,33 +97,13 @@ class Store:
 
         With ``keys="shared"``, subjects share one key, which makes :meth:`search` fast.
         """
-        variant, salt = one_variant(scheme), secrets.token_bytes(16)
-        if keys not in ("subject", "shared"):
-            raise InputError(f"keys must be 'subject' or 'shared', not {keys!r}.")
-        if variant.cls in CONTROLS:
-            raise InputError(f"{variant.label} is a control of the benchmark, and protects nobody.")
         exists = StoreExists(f"{path} exists, and a new store never replaces a file.")
         if not is_absent(Path(path)):
             raise exists
-        tried = [secrets.token_bytes(16) for _ in range(_CALIBRATION_KEYS)]
-        tried_keys = [
-            _derived(key, salt, nonce) for nonce in ([b""] if keys == "shared" else tried)
-        ]
-        variant, system, calibration = calibrate(variant, tried_keys, background, fmr)
-        if not variant.built_in:
-            check_system(system, background.vectors)
-            check_settings(system)
-        provenance = Provenance.of(system.anew(key), variant)
-        some = system.enrol(background.vectors[:256]).values
-        header = provenance.header | {"keys": keys, "salt": salt.hex(), "bits": bits_for(some)}
-        header["calibration"] = asdict(calibration)
-        file = StoreFile(Path(path), create=True)
-        try:
-            with file.transaction(write=True):
-                if not file.initialise(header, provenance.arrays() | {"like": some[:0]}):
-                    raise exists
-        finally:
-            file.close()
+        variant, header, arrays = new_settings(one_variant(scheme), key, background, fmr, keys)
+        with closing(StoreFile(Path(path), create=True)) as file, file.transaction(write=True):
+            if not file.initialise(header, arrays):
+                raise exists
         return cls(path, variant)
 
     @property
@@ -128,21 +111,56 @@ class Store:
         """The scheme with its parameters, as it is written after ``-s``."""
         return self._provenance.variant(self._own).label
 
-    def enrol(self, X: ArrayLike, subjects: ArrayLike, key: Key) -> None:
-        """Add a template of each row to its subject, who is enrolled if new. All, or else none."""
-        X = self._rows(X)
-        self._require_master(key)
-        groups = _rows_by_subject(subjects, len(X))
-        with self._file.transaction(write=True):
-            revoked = self._file.revoked()
-            while some := list(islice(groups, _SUBJECTS_AT_ONCE)):
-                self._file.put(list(self._enrolled(some, X, key, revoked)))
+    def enrol(
+        self,
+        X: Rows,
+        subjects: ArrayLike,
+        key: Key,
+        *,
+        allow_mismatched: bool = False,
+        allow_lookalikes: bool = False,
+    ) -> dict[int, str]:
+        """Add a template of each row to its subject, who is enrolled if new.
 
-    def verify(self, X: ArrayLike, subjects: ArrayLike, key: Key) -> Decisions:
+        A row is left out if it does not match its subject, or is a newcomer's that would open
+        another account. The result has the fault of each such row. If they are all the rows, or
+        more than chance explains, nothing is written and :class:`Refused` is raised.
+
+        Parameters
+        ----------
+        allow_mismatched
+            Enrol rows that do not match their subject, too.
+        allow_lookalikes
+            Let a newcomer match another subject, as a twin does.
+        """
+        rows = self._rows(X)
+        self._require_master(key)
+        claims = Claims(self.names(subjects), len(rows))
+        # No subject has a nonce of one byte.
+        nonces = [b""] if self.keys == "shared" else [bytes([n]) for n in range(TRIED_KEYS)]
+        systems = [self._system_for(key, nonce) for nonce in nonces]
+        screening = Screening(systems, self.calibration, partial(self._scores, key), rows, claims)
+        with self._file.transaction(write=True):
+            header = self._with_model_of(X) if isinstance(X, Embeddings) else self._header
+            accounts = self._file.latest(TRIED_ACCOUNTS)
+            found = map(self._file.entry, claims.names.tolist() if accounts else ())
+            enrolled = {subject: entry for subject, entry in enumerate(found) if entry}
+            if not allow_mismatched:
+                screening.match_subjects(enrolled)
+            screening.try_impostors(enrolled, accounts, allow_lookalikes)
+            writer, olds = self._writer(key), {entry.name: entry for entry in enrolled.values()}
+            for some in batched(claims.among(screening.kept), _SUBJECTS_AT_ONCE, strict=False):
+                self._file.put(list(writer.entries(some, rows, olds)))
+        self._header = header
+        if screening.left_out:
+            logger.warning("%d of %d samples were left out.", len(screening.left_out), len(rows))
+        return dict(sorted(screening.left_out.items()))
+
+    def verify(self, X: Rows, subjects: ArrayLike, key: Key) -> Decisions:
         """Whether each row is the subject that it claims to be. ``key`` may be their token."""
         X, fingerprint = self._rows(X), key.fingerprint
         master, scores = fingerprint == self._header["key_fingerprint"], np.full(len(X), np.nan)
-        claims = dict(_rows_by_subject(subjects, len(X)))
+        claims = dict(Claims(self.names(subjects), len(X)))
         with self._file.transaction():
             entries = [self._file.entry(name) for name in claims]
         for (name, rows), entry in zip(claims.items(), entries, strict=True):
@@ -154,9 +172,9 @@ class Store:
             if entry is not None:
                 system = self._system_for(key, entry.nonce) if master else self._system.anew(key)
                 scores[rows] = fused_scores(system, entry, self._like, X[rows])
-        return Decisions(scores, _reach(scores, self.calibration.threshold))
+        return Decisions(scores, reach(scores, self.calibration.threshold))
 
-    def search(self, X: ArrayLike, key: Key, top: int = 10) -> Candidates:
+    def search(self, X: Rows, key: Key, top: int = 10) -> Candidates:
         """Each row's most alike subjects, accepted at a threshold for the size of the store."""
         X, top = self._rows(X), whole("top", top, 1, MAX_TOP)
         self._require_master(key)
@@ -173,22 +191,28 @@ class Store:
             gallery = self._gallery[1]
         scores, names = gallery.search(partial(self._system_for, key), X, top)
         threshold = self.calibration.search_threshold(len(gallery))
-        return Candidates(names, scores, _reach(scores, threshold), threshold)
+        return Candidates(names, scores, reach(scores, threshold), threshold)
 
     def revoke(self, *subjects: str | int) -> None:
         """Remove the subjects' templates from the file for good. It needs no key."""
-        self._gallery = None
+        self._gallery, names = None, self.names(subjects).tolist()
         with self._file.transaction(write=True):
-            for name in (canonical_label(str(subject)) for subject in subjects):
-                if not self._file.remove(name, self._digest(name)):
-                    raise InputError(f"{name!r} is not enrolled, so nobody was revoked.")
-        self._file.scrub()
+            if unknown := self._file.remove({name: self._digest(name) for name in names}):
+                raise InputError(f"{unknown[0]!r} is not enrolled, so nobody was revoked.")
+        try:
+            self._file.scrub()
+        except WriteError as error:
+            raise WriteError(
+                f"{error} The subjects are revoked and can no longer be accepted, but pieces of "
+                "their templates may be left in the file. Run the same revoke again to wipe them; "
+                "it needs free space of the file's size."
+            ) from error
 
     def token(self, subject: str | int, key: Key) -> Key:
         """The subject's own key, which :meth:`verify` takes for them in place of the store's."""
         self._require_master(key)
         with self._file.transaction():
-            entry = self._file.entry(name := canonical_label(str(subject)))
+            entry = self._file.entry(name := self.names([subject]).item())
         if entry is None:
             raise InputError(f"{name!r} is not enrolled.")
         if not entry.nonce:
@@ -196,12 +220,32 @@ class Store:
                 f"{name!r} is under the shared key, which would give everyone else away. Revoke "
                 "and enrol them again, and they get a key of their own."
             )
-        return _derived(key, self._salt, entry.nonce)
+        return derived(key, self._salt, entry.nonce)
 
     def subjects(self) -> list[str]:
         """The names of those who are enrolled."""
         with self._file.transaction():
             return sorted(entry.name for entry in self._file.entries())
+
+    def names(self, subjects: Any) -> np.ndarray:
+        """The subjects as this store spells them."""
+        return names_of(subjects, self._header.get("names") == AS_TEXT)
+
+    def require_background(self, background: Embeddings, key: Key) -> None:
+        """Refuse any background but the one that set the threshold."""
+        self._require_master(key)
+        if self._header.get("background") != background_digest(background, key):
+            raise InputError(
+                f"{self._file.path} keeps the threshold that it was made with, and "
+                f"{background.name} is not known as its background. Leave out --background, or "
+                "make a new store."
+            )
+
+    def discard_if_empty(self) -> None:
+        """Delete the file, unless somebody is enrolled."""
+        with self._file.transaction(write=True):
+            if not self._file.count():
+                self._file.path.unlink()
 
     def __len__(self) -> int:
         with self._file.transaction():
@@ -229,59 +273,46 @@ class Store:
     def _system_for(self, key: Key, nonce: bytes) -> System:
         if not nonce and self._shared is not None:
             return self._shared
-        system = self._system.anew(_derived(key, self._salt, nonce))
+        system = self._system.anew(derived(key, self._salt, nonce))
         if not nonce:
             self._shared = system
         return system
 
-    def _enrolled(
-        self, groups: list[tuple[str, np.ndarray]], X: np.ndarray, key: Key, revoked: set[bytes]
-    ) -> Iterator[Entry]:
-        shared = []
-        for name, rows in groups:
-            old = self._file.entry(name)
-            own = self.keys == "subject" or (revoked and self._digest(name) in revoked)
-            # From the operating system, so that no restored backup brings a used key back.
-            nonce = old.nonce if old else secrets.token_bytes(16) if own else b""
-            if not nonce:
-                shared.append((name, rows, old))
-                continue
-            system = self._system_for(key, nonce)
-            entry = Entry(name, nonce, system.scheme.key.fingerprint, 0, RAW, b"")
-            yield self._extended(old or entry, system.enrol(X[rows]).values)
-        if shared:
-            everyone = np.concatenate([rows for _, rows, _ in shared])
-            values = self._system_for(key, b"").enrol(X[everyone]).values
-            bits, start = self._bits(values), 0
-            content = packed(values, bits)
-            for name, rows, old in shared:
-                own_rows, start = slice(start, start + len(rows)), start + len(rows)
-                entry = Entry(name, b"", "", len(rows), bits, content[own_rows].tobytes())
-                yield self._extended(old, values[own_rows]) if old else entry
+    def _scores(self, key: Key, entry: Entry, X: np.ndarray) -> np.ndarray:
+        return fused_scores(self._system_for(key, entry.nonce), entry, self._like, X)
 
-    def _extended(self, entry: Entry, values: np.ndarray) -> Entry:
-        """With more records. Those that it holds already are not added, so a retry is harmless."""
-        if entry.samples:
-            old = records_of([entry], self._like).values
-            known = {row.tobytes() for row in old}
-            values = np.concatenate([old, values[[row.tobytes() not in known for row in values]]])
-        bits = self._bits(values)
-        content = packed(values, bits).tobytes()
-        return entry._replace(samples=len(values), bits=bits, templates=content)
+    def _writer(self, key: Key) -> Writer:
+        revoked = self._file.revoked()
 
-    def _bits(self, values: np.ndarray) -> int:
-        """Those of the store's other templates, unless a rare symbol needs more."""
-        if (values.dtype, values.shape[1:]) != (self._like.dtype, self._like.shape[1:]):
+        def gets_own_key(name: str) -> bool:
+            return self.keys == "subject" or bool(revoked and self._digest(name) in revoked)
+
+        return Writer(
+            partial(self._system_for, key), gets_own_key, self._like, self._header["bits"]
+        )
+
+    def _with_model_of(self, data: Embeddings) -> dict[str, Any]:
+        """The header. The first model that the store meets is its model from then on."""
+        header, arrays = self._file.settings()
+        model = header.get("model", "")
+        if model == SYNTHETIC != data.made_by:
             raise InputError(
-                f"{self.label} now gives records of another type than the stored ones."
+                f"The threshold of {self._file.path} is from a synthetic background, which "
+                f"promises nothing for {data.name}. Make a store with a --background of real "
+                f"people, from the same model. If these are synthetic, give --model {SYNTHETIC}."
             )
-        usual, needed = self._header["bits"], bits_for(values)
-        return RAW if RAW in (usual, needed) else max(usual, needed)
+        data.require_model(model, str(self._file.path))
+        if data.model and not model:
+            self._file.set_settings(header := header | {"model": data.model}, arrays)
+        return header
 
     def _digest(self, name: str) -> bytes:
         return sha256(self._salt + name.encode()).digest()
 
-    def _rows(self, X: ArrayLike) -> np.ndarray:
+    def _rows(self, X: Rows) -> np.ndarray:
+        if isinstance(X, Embeddings):
+            X.require_model(self._header.get("model", ""), str(self._file.path))
+            X = X.vectors
         X = as_matrix(X)
         if X.shape[1] != self._header["features"]:
             raise InputError(
@@ -308,24 +339,3 @@ class Store:
                 f"{canonical_json(known)}, not {given.label}."
             )
         return given
-
-
-def _derived(key: Key, salt: bytes, nonce: bytes) -> Key:
-    """A subject's key, or the shared one for an empty nonce. It says nothing of any other."""
-    return Key(key.derive(b"store\0" + salt + nonce))
-
-
-def _rows_by_subject(subjects: ArrayLike, n_rows: int) -> Iterator[tuple[str, np.ndarray]]:
-    """In order of name, as the file's index is, and one subject at a time."""
-    labels = canonical_labels(subjects)
-    if labels.shape != (n_rows,) or (labels == "").any():
-        raise InputError(f"subjects must be a list with a name for each of the {n_rows:,} rows.")
-    order = labels.argsort(kind="stable")
-    names = labels[order]
-    ends = [*(np.flatnonzero(names[1:] != names[:-1]) + 1).tolist(), n_rows]
-    return ((str(names[start]), order[start:end]) for start, end in pairwise([0, *ends]))
-
-
-def _reach(scores: np.ndarray, threshold: float) -> np.ndarray:
-    """A mean of scores at the threshold may round to just below it."""
-    return scores >= threshold - 1e-12

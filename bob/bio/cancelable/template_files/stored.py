@@ -12,7 +12,7 @@ import numpy as np
 from .._runtime.files import PathLike, save_arrays
 from .._runtime.outputs import Kind, has_arrays
 from ..embeddings import Embeddings
-from ..errors import InputError
+from ..errors import MAX_FEATURES, InputError
 from ..keys import Key
 from ..readers.containers import open_npz
 from ..readers.options import about
@@ -21,11 +21,18 @@ from ..schemes.catalogue import Variant
 from ..system import Records, System
 from ..system.provenance import FIELDS, Provenance
 from ..testing import check_settings, check_system
+from .impostors import require_closed
 
 FORMAT = "bob.bio.cancelable templates"
 FORMAT_VERSION = 2
 
 _ARRAYS = ("templates", "subjects", "samples")
+_TYPES = {
+    str: ("scheme", "key_fingerprint", "scenario", "batch"),
+    int: ("version", "derivation", "features"),
+    dict: ("parameters", "settings"),
+    bool: ("labelled",),
+}
 
 TEMPLATES = Kind("a template file", has_arrays("header", *_ARRAYS), precious=True)
 
@@ -65,6 +72,7 @@ class TemplateFile:
         if not variant.built_in:
             check_system(system, data.vectors)
             check_settings(system)
+        require_closed(system, data)
         provenance = Provenance.of(system, variant)
         batch = f"{secrets.token_hex(16)}/" if keys == PER_SAMPLE else ""
         subjects = _as_spelt(data)
@@ -101,12 +109,17 @@ class TemplateFile:
             header = json.loads(str(stored["header"].load()))
             if not isinstance(header, dict) or header.get("format") != FORMAT:
                 raise InputError("its header is not that of a template file.")
+            for kind, fields in _TYPES.items():
+                if wrong := [name for name in fields if type(header.get(name, kind())) is not kind]:
+                    raise InputError(f"it is damaged: its {wrong[0]} is no {kind.__name__}.")
             if header.get("version") not in (1, FORMAT_VERSION):
                 raise InputError("it is a template file of a later release; upgrade the package.")
             arrays = {name: array.load() for name, array in stored.items() if name != "header"}
             templates, subjects, samples = (arrays.pop(name) for name in _ARRAYS)
             whole = header.keys() >= {*FIELDS, "parameters", "scenario"}
             rows = templates.ndim == (1 if templates.dtype.names else 2)
+            whole = whole and 0 < header["features"] <= MAX_FEATURES
+            whole = whole and subjects.dtype.kind == samples.dtype.kind == "U"
             if not (whole and rows and subjects.shape == samples.shape == templates.shape[:1]):
                 raise InputError("it is damaged: its header, labels and templates do not agree.")
         return cls(header, templates, subjects, samples, arrays)
@@ -117,7 +130,7 @@ def _as_spelt(data: Embeddings) -> np.ndarray:
 
     A subject that the file spells in several ways gets one key, under its plain spelling.
     """
-    spelt = data.subjects if data.spelt is None else data.spelt
+    spelt = data.spelt
     spellings = Counter(subject for subject, _ in set(zip(data.subjects, spelt, strict=True)))
     several = [subject for subject, count in spellings.items() if count > 1]
     return np.where(np.isin(data.subjects, several), data.subjects, spelt)
