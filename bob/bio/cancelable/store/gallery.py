@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.compute import in_threads
+from .._runtime.compute import in_threads, one_thread_each
 from ..comparators import EqualSymbols
 from ..comparators.fused import FusedSets
 from ..comparators.search import best, nearest
@@ -90,7 +90,8 @@ class LoadedTemplates:
         if len(self) == len(self._own):
             return
         system, others = system_for(b""), self._shared
-        probes = system.query(X)
+        with one_thread_each():  # Or BLAS's idle threads would spin, and slow the scan.
+            probes = system.query(X)
         if len(self._names) and self._bits and 0 < bits_for(probes.values) <= self._bits:
             distances, rows = nearest(
                 self._packed, packed(probes.values, self._bits), top, self._bits
