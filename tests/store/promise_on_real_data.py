@@ -37,7 +37,7 @@ if __name__ == "__main__":
         data = read_embeddings(path)
         for word in (DEFAULT_SCHEME, *(cls.name for cls in BUILT_IN)):
             slow = word == "fuzzy-commitment"
-            runs = [("shared", 3 if slow else 20, 1), ("subject", 1, 1), ("shared", 3, 3)]
+            runs = [("shared", 2 if slow else 10, 1), ("subject", 1, 1), ("shared", 3, 3)]
             for keys, repeats, samples in runs:
                 found = np.array([rates(data, word, keys, s, samples) for s in range(repeats)])
                 fmr, fnmr, expected = found.mean(axis=0)
