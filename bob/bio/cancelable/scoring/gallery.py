@@ -55,10 +55,10 @@ class Gallery:
     def __init__(self, protocol: Protocol) -> None:
         self._subjects, self._persons, rows = protocol.subjects, protocol.persons, protocol.rows
         self.entries = rows[np.unique(self._subjects[rows], return_index=True)[1]]
-        self.probes = np.setdiff1d(rows, self.entries)
+        self.probes = np.setdiff1d(rows, self.entries, assume_unique=True)
         if not len(self.probes):
             raise NotAvailable("no probes: no subject has two samples")
-        if len(np.unique(self._persons[rows])) < 2:
+        if (self._persons[rows] == self._persons[rows[:1]]).all():
             raise NotAvailable("no rivals: there is only one person")
 
     def search(self) -> Lookup:

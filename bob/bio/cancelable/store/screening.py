@@ -87,7 +87,7 @@ class Screening:
         for subject, entry in enrolled.items():
             rows = claims.rows(subject)
             marked[rows] = ~self._accepted(self._scores(entry, self._X[rows]))
-        new = np.setdiff1d(np.flatnonzero(claims.sizes > 1), list(enrolled))
+        new = np.setdiff1d(np.flatnonzero(claims.sizes > 1), list(enrolled), assume_unique=True)
         for start in range(0, len(new), _SUBJECTS_AT_ONCE):
             for subject in self._in_doubt(new[start : start + _SUBJECTS_AT_ONCE]):
                 rows = claims.rows(subject)
