@@ -83,6 +83,7 @@ def _write_list(path: Path, names: list[str]) -> None:
     rng = np.random.default_rng(0)
     a, b = np.sort(rng.integers(len(names), size=_TRIALS)), rng.integers(len(names), size=_TRIALS)
     b[::2] = (a - a % _UTTERANCES + b % _UTTERANCES)[::2]
+    b = np.where(a == b, b ^ 1, b)  # The speaker's next or previous recording.
     lines = zip(
         (a // _UTTERANCES == b // _UTTERANCES).tolist(), a.tolist(), b.tolist(), strict=True
     )

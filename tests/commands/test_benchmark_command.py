@@ -132,8 +132,8 @@ def test_a_hostile_name_stays_inside_the_folder(bob):
     ],
 )
 def test_a_mistake_gets_one_message_and_harms_nothing(bob, words, message):
-    np.savez("singles.npz", embeddings=np.eye(20), subjects=np.arange(20))
-    np.savez("alone.npz", embeddings=np.eye(20), subjects=["a"] * 20)
+    np.savez("singles.npz", embeddings=np.eye(20) - 0.5, subjects=np.arange(20))
+    np.savez("alone.npz", embeddings=np.eye(20) - 0.5, subjects=["a"] * 20)
     Path("empty.py").touch()
     Path("syntax.py").write_text("class (")
     bob(f"{QUICK} {words}", fails=message)

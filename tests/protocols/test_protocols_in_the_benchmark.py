@@ -21,7 +21,8 @@ DATA = generate("synthetic", Recipe([5] * 30, 32, 12, 0.7, paired=3))
 RNG = np.random.default_rng(0)
 REFERENCES = RNG.integers(0, 150, 600)
 MATES = REFERENCES // 5 * 5 + (REFERENCES + RNG.integers(1, 5, 600)) % 5
-PROBES = np.where(np.arange(600) % 2, MATES, RNG.integers(0, 150, 600))
+PROBES = RNG.integers(0, 150, 600)
+PROBES = np.where(np.arange(600) % 2 | (PROBES == REFERENCES), MATES, PROBES)
 MATED, FOLDS = REFERENCES // 5 == PROBES // 5, np.arange(600) // 200
 
 
