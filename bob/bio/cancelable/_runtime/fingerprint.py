@@ -131,7 +131,7 @@ def _module(name: str | None) -> list[bytes]:
 
 @cache
 def _sources(folder: Path, pattern: str) -> bytes:
-    return b"".join(_content(file) for file in sorted(folder.glob(pattern)))
+    return b"".join(file_digest(file) for file in sorted(folder.glob(pattern)))
 
 
 def _named_files(text: str | bytes) -> list[bytes]:
@@ -140,13 +140,14 @@ def _named_files(text: str | bytes) -> list[bytes]:
         return []
     path = Path(os.fsdecode(text))
     if os.path.isfile(text):
-        return [_content(path)]
+        return [file_digest(path)]
     # A bare word such as "data" is a parameter far more often than a folder.
     if len(path.parts) > 1 and os.path.isdir(text):
-        return [_content(file) for file in sorted(path.iterdir()) if file.is_file()]
+        return [file_digest(file) for file in sorted(path.iterdir()) if file.is_file()]
     return []
 
 
-def _content(path: Path) -> bytes:
+def file_digest(path: Path) -> bytes:
+    """The SHA-256 of a file's content."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()

@@ -28,8 +28,9 @@ class Comparator:
     count_pairs: Any = None
     """Counts scores without forming them, if the comparator can."""
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, **kwargs: Any) -> None:
         """What was written for a base's scores does not hold for a subclass that has its own."""
+        super().__init_subclass__(**kwargs)
         depths = {name: _depth(cls, name) for name in ("scorer", *_SHORTCUTS)}
         for name in _SHORTCUTS:
             if depths[name] > depths["scorer"]:

@@ -1,6 +1,5 @@
 """ArcFace, through bob.bio.face."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.files import PathLike
+from .._runtime.fingerprint import file_digest
 from .._runtime.settings import path_setting
 from ..errors import InputError
 from .base import Network
@@ -115,8 +115,7 @@ def _bobs_network() -> Any:
 def _is_bobs_checkpoint(weights: Path) -> bool:
     if _BOBS_CHECKPOINT in weights.name:
         return True
-    with weights.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest().startswith(_BOBS_CHECKPOINT)
+    return file_digest(weights).hex().startswith(_BOBS_CHECKPOINT)
 
 
 @cache

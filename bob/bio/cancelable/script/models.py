@@ -99,6 +99,7 @@ def open_model(name: str, database: Any, options: dict[str, Any]) -> Any:
 
 def model_name(name: str, transformer: Any) -> str:
     """A name that is the same on every machine, and changes with the model's files or preset."""
+    from .._runtime.fingerprint import file_digest
     from ..acquisition.embedding import estimators_of
     from ..extractor.own_model import FileModel
 
@@ -107,8 +108,7 @@ def model_name(name: str, transformer: Any) -> str:
             return repr(part)
         if part.is_dir():
             return repr([content(file) for file in sorted(part.iterdir()) if file.is_file()])
-        with part.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_digest(part).hex()
 
     parts: list[Any] = [] if is_own_model(name) else [Path(name) if Path(name).is_file() else name]
     for step in estimators_of(transformer):

@@ -95,10 +95,8 @@ def calibrate(
         folds = [fold._replace(system=_changed(fold.system, tried)) for fold in folds]
         tally = _tally(folds, keys[:1], data)
         # At least half of several records open at most twice as often as one does (Markov).
-        bound, system = (
-            2 * _upper_fmr(tally, ResampledRates(tally), ACCEPTED),
-            _changed(system, tried),
-        )
+        bound = 2 * _upper_fmr(tally, ResampledRates(tally), ACCEPTED)
+        system = _changed(system, tried)
         if bound <= fmr and _reached_by_the_mean(system, keys[:1], data, fmr, ACCEPTED) < ACCEPTED:
             return tried, system, _calibration(tally, ACCEPTED, fmr, persons)
     found = (
@@ -174,10 +172,8 @@ def _reached_by_the_mean(
             mean = unit_rows(data.vectors[~side]).mean(axis=0, keepdims=True)
             if mean.any():
                 scores.append(own.match(own.enrol(data.vectors[side]), own.query(mean))[:, 0])
-    found, persons = (
-        np.concatenate(scores or [np.array([-np.inf])]),
-        len(set(data.persons.tolist())),
-    )
+    found = np.concatenate(scores or [np.array([-np.inf])])
+    persons = len(set(data.persons.tolist()))
     if not exceeds_rate(round(persons * reach(found, threshold).mean()), persons, fmr, _CHANCE):
         return -np.inf
     return float(np.quantile(found, 1 - fmr, method="higher"))
